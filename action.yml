@@ -1,0 +1,88 @@
+name: infraweaver
+description: Run a command or an AI coding agent in a sandbox, away from the job's secrets, the runner and .git.
+branding:
+  icon: shield
+  color: purple
+
+inputs:
+  # begin generated inputs (go generate ./internal/config)
+  run:
+    description: "The script to run in the sandbox, with `bash --noprofile --norc -eo pipefail`."
+  workspace:
+    description: "The folder that the command works on. Other paths are relative to it. Default: `GITHUB_WORKSPACE`, else the enclosing repository, else the current folder."
+  working-directory:
+    description: "Where the command starts. It must lie inside the workspace. Default: the workspace (command line: the current folder, if inside it)."
+  timeout:
+    description: "How long the command may run. Then it gets TERM and, 5 seconds later, KILL. Default: `30m`."
+  outputs:
+    description: "Names of the outputs that the command may set through `GITHUB_OUTPUT`."
+  state-dir:
+    description: "The folder for logs and run records. It may not lie in the workspace, and is never visible inside. Default: under `RUNNER_TEMP`, else the user's cache folder."
+  profile:
+    description: "A YAML file of settings: its path, or the NAME of `.github/infraweaver/NAME.yml`."
+  pass-env:
+    description: "Names or globs of more variables to pass in. A glob never passes one that looks secret; an exact name does, with a warning, and its value is redacted."
+  env-file:
+    description: "A dotenv file of variables to set inside. Values that look secret are redacted."
+  mask:
+    description: "More values to redact, one a line."
+  path:
+    description: "Folders to put in front of `PATH`."
+  workspace-mode:
+    description: "`write`, `read-only`, or `scratch`: writes succeed but come out only as `patch-file`. Default: `write`."
+  git-mode:
+    description: "`read-only`, or `scratch`: add, commit, stash and checkout work on a throw-away git folder. The real one never changes. Default: `read-only`; `scratch` with `agent`."
+  read-paths:
+    description: "More paths to show, read-only."
+  write-paths:
+    description: "More paths that the command may write to. It cannot open `.git` or the runner's files."
+  hide-paths:
+    description: "Paths to hide from the command. Their git history stays readable."
+  isolation:
+    description: "The launcher: `direct`, `sudo`, `userns`, `docker`, or `auto` for the first that works. Default: `auto`."
+  rootfs:
+    description: "Whose tools the command sees in the Docker action: the `runner`'s, those of the action's `image`, or `auto` for the runner's where they can be reached. Default: `auto`."
+  network:
+    description: "`allow-list`: only the sandbox's own loopback. `host`: the runner's whole network, with its abstract sockets and metadata services. Default: `allow-list`."
+  memory:
+    description: "The most memory that the whole sandbox may use, such as `2G`. Default: no limit."
+  max-processes:
+    description: "The most processes and threads in the whole sandbox. Default: `4096`."
+  # end generated inputs
+
+outputs:
+  # begin generated outputs
+  conclusion:
+    description: "`success`, `failure`, `timed-out`, `cancelled` or `skipped`."
+  exit-code:
+    description: "The step's exit status."
+  result:
+    description: "The agent's answer. For `run`, the last 200 lines of stdout, at most 30,000 characters, less the final newline."
+  log-file:
+    description: "The path of the redacted log, which holds the first and the last 32 MiB."
+  report-file:
+    description: "The path of a JSON report of the run, with a `version` field."
+  changed-files:
+    description: "The paths that the command changed, as a JSON list."
+  patch-file:
+    description: "The path of a patch of what the command changed, for `git apply`."
+  outputs-json:
+    description: "The outputs named in `outputs`, as a JSON object."
+  blocked-hosts:
+    description: "The hosts that the command was not allowed to reach."
+  usage:
+    description: "The tokens that the agent used."
+  comment-url:
+    description: "The URL of the published comment."
+  commit-sha:
+    description: "The published commit."
+  pull-request-url:
+    description: "The URL of the published pull request."
+  verdict:
+    description: "The verdict of the review."
+  # end generated outputs
+
+runs:
+  using: docker
+  image: Dockerfile
+  args: [action]

@@ -1,0 +1,141 @@
+name: infraweaver (host)
+description: Run a command or an AI coding agent in a sandbox, on a runner that has no Docker engine.
+
+inputs:
+  # begin generated inputs (go generate ./internal/config)
+  run:
+    description: "The script to run in the sandbox, with `bash --noprofile --norc -eo pipefail`."
+  workspace:
+    description: "The folder that the command works on. Other paths are relative to it. Default: `GITHUB_WORKSPACE`, else the enclosing repository, else the current folder."
+  working-directory:
+    description: "Where the command starts. It must lie inside the workspace. Default: the workspace (command line: the current folder, if inside it)."
+  timeout:
+    description: "How long the command may run. Then it gets TERM and, 5 seconds later, KILL. Default: `30m`."
+  outputs:
+    description: "Names of the outputs that the command may set through `GITHUB_OUTPUT`."
+  state-dir:
+    description: "The folder for logs and run records. It may not lie in the workspace, and is never visible inside. Default: under `RUNNER_TEMP`, else the user's cache folder."
+  profile:
+    description: "A YAML file of settings: its path, or the NAME of `.github/infraweaver/NAME.yml`."
+  pass-env:
+    description: "Names or globs of more variables to pass in. A glob never passes one that looks secret; an exact name does, with a warning, and its value is redacted."
+  env-file:
+    description: "A dotenv file of variables to set inside. Values that look secret are redacted."
+  mask:
+    description: "More values to redact, one a line."
+  path:
+    description: "Folders to put in front of `PATH`."
+  workspace-mode:
+    description: "`write`, `read-only`, or `scratch`: writes succeed but come out only as `patch-file`. Default: `write`."
+  git-mode:
+    description: "`read-only`, or `scratch`: add, commit, stash and checkout work on a throw-away git folder. The real one never changes. Default: `read-only`; `scratch` with `agent`."
+  read-paths:
+    description: "More paths to show, read-only."
+  write-paths:
+    description: "More paths that the command may write to. It cannot open `.git` or the runner's files."
+  hide-paths:
+    description: "Paths to hide from the command. Their git history stays readable."
+  isolation:
+    description: "The launcher: `direct`, `sudo`, `userns`, `docker`, or `auto` for the first that works. Default: `auto`."
+  rootfs:
+    description: "Whose tools the command sees in the Docker action: the `runner`'s, those of the action's `image`, or `auto` for the runner's where they can be reached. Default: `auto`."
+  network:
+    description: "`allow-list`: only the sandbox's own loopback. `host`: the runner's whole network, with its abstract sockets and metadata services. Default: `allow-list`."
+  memory:
+    description: "The most memory that the whole sandbox may use, such as `2G`. Default: no limit."
+  max-processes:
+    description: "The most processes and threads in the whole sandbox. Default: `4096`."
+  # end generated inputs
+
+outputs:
+  # begin generated outputs
+  conclusion:
+    description: "`success`, `failure`, `timed-out`, `cancelled` or `skipped`."
+    value: ${{ steps.infraweaver.outputs.conclusion }}
+  exit-code:
+    description: "The step's exit status."
+    value: ${{ steps.infraweaver.outputs.exit-code }}
+  result:
+    description: "The agent's answer. For `run`, the last 200 lines of stdout, at most 30,000 characters, less the final newline."
+    value: ${{ steps.infraweaver.outputs.result }}
+  log-file:
+    description: "The path of the redacted log, which holds the first and the last 32 MiB."
+    value: ${{ steps.infraweaver.outputs.log-file }}
+  report-file:
+    description: "The path of a JSON report of the run, with a `version` field."
+    value: ${{ steps.infraweaver.outputs.report-file }}
+  changed-files:
+    description: "The paths that the command changed, as a JSON list."
+    value: ${{ steps.infraweaver.outputs.changed-files }}
+  patch-file:
+    description: "The path of a patch of what the command changed, for `git apply`."
+    value: ${{ steps.infraweaver.outputs.patch-file }}
+  outputs-json:
+    description: "The outputs named in `outputs`, as a JSON object."
+    value: ${{ steps.infraweaver.outputs.outputs-json }}
+  blocked-hosts:
+    description: "The hosts that the command was not allowed to reach."
+    value: ${{ steps.infraweaver.outputs.blocked-hosts }}
+  usage:
+    description: "The tokens that the agent used."
+    value: ${{ steps.infraweaver.outputs.usage }}
+  comment-url:
+    description: "The URL of the published comment."
+    value: ${{ steps.infraweaver.outputs.comment-url }}
+  commit-sha:
+    description: "The published commit."
+    value: ${{ steps.infraweaver.outputs.commit-sha }}
+  pull-request-url:
+    description: "The URL of the published pull request."
+    value: ${{ steps.infraweaver.outputs.pull-request-url }}
+  verdict:
+    description: "The verdict of the review."
+    value: ${{ steps.infraweaver.outputs.verdict }}
+  # end generated outputs
+
+runs:
+  using: composite
+  steps:
+    # A step of its own, so that the build sees no input.
+    - name: Build infraweaver
+      shell: bash
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+      run: |
+        if ! command -v go >/dev/null; then
+          echo "::error::infraweaver/host builds itself with Go, which is not on PATH. Add actions/setup-go before this step."
+          exit 125
+        fi
+        # The job's Go settings are meant for its own code.
+        env -u GOOS -u GOARCH -u GOEXPERIMENT CGO_ENABLED=0 GOFLAGS=-mod=readonly GOTOOLCHAIN=auto GOWORK=off \
+          go -C "$ACTION_PATH/.." build -trimpath -buildvcs=false -o "$RUNNER_TEMP/infraweaver-host/infraweaver" .
+
+    - name: Run infraweaver
+      id: infraweaver
+      shell: bash
+      env:
+        # begin generated env
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_WORKSPACE: ${{ inputs.workspace }}
+        INPUT_WORKING-DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_OUTPUTS: ${{ inputs.outputs }}
+        INPUT_STATE-DIR: ${{ inputs.state-dir }}
+        INPUT_PROFILE: ${{ inputs.profile }}
+        INPUT_PASS-ENV: ${{ inputs.pass-env }}
+        INPUT_ENV-FILE: ${{ inputs.env-file }}
+        INPUT_MASK: ${{ inputs.mask }}
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_WORKSPACE-MODE: ${{ inputs.workspace-mode }}
+        INPUT_GIT-MODE: ${{ inputs.git-mode }}
+        INPUT_READ-PATHS: ${{ inputs.read-paths }}
+        INPUT_WRITE-PATHS: ${{ inputs.write-paths }}
+        INPUT_HIDE-PATHS: ${{ inputs.hide-paths }}
+        INPUT_ISOLATION: ${{ inputs.isolation }}
+        INPUT_ROOTFS: ${{ inputs.rootfs }}
+        INPUT_NETWORK: ${{ inputs.network }}
+        INPUT_MEMORY: ${{ inputs.memory }}
+        INPUT_MAX-PROCESSES: ${{ inputs.max-processes }}
+        # end generated env
+      # exec, because the runner signals only its direct child.
+      run: exec "$RUNNER_TEMP/infraweaver-host/infraweaver" action

@@ -1,0 +1,48 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"strings"
+)
+
+// Environment says which variables the command gets, and which values are secret.
+type Environment struct {
+	PassEnv []string
+	EnvFile string
+	Mask    []string
+	Path    []string
+}
+
+func (e *Environment) table() (string, []setting) {
+	return "Variables and secrets", []setting{{
+		name:      "pass-env",
+		help:      "Names or globs of more variables to pass in. A glob never passes one that looks secret; an exact name does, with a warning, and its value is redacted.",
+		value:     listOf(&e.PassEnv, "names", parseVariablePattern),
+		noProfile: "it hands the job's variables to the command",
+	}, {
+		name:  "env-file",
+		help:  "A dotenv file of variables to set inside. Values that look secret are redacted.",
+		value: line(&e.EnvFile, "path"),
+	}, {
+		name:   "mask",
+		help:   "More values to redact, one a line.",
+		value:  lines(&e.Mask, "values"),
+		secret: true,
+	}, {
+		name:  "path",
+		help:  "Folders to put in front of `PATH`.",
+		value: list(&e.Path, "paths"),
+	}}
+}
+
+func parseVariablePattern(item string) (string, error) {
+	if name, _, hasValue := strings.Cut(item, "="); hasValue {
+		// The value may well be a secret, so it is not quoted.
+		return "", fmt.Errorf("%s comes with a value; list only the name, and set the variable in `env:` or in env-file", quote(name))
+	}
+	if _, err := path.Match(item, ""); err != nil || !isName(item, "_-.*?[]^") {
+		return "", refusal{item, "variable names or globs such as NODE_ENV or APP_*, between commas or on lines"}
+	}
+	return item, nil
+}

@@ -1,0 +1,54 @@
+package config
+
+// A WorkspaceMode says what becomes of writes to the workspace.
+type WorkspaceMode string
+
+const (
+	WorkspaceWrite    WorkspaceMode = "write"
+	WorkspaceReadOnly WorkspaceMode = "read-only"
+	WorkspaceScratch  WorkspaceMode = "scratch"
+)
+
+// A GitMode says what becomes of writes to git folders.
+type GitMode string
+
+const (
+	GitReadOnly GitMode = "read-only"
+	GitScratch  GitMode = "scratch"
+)
+
+// Files says what the command can read and write.
+type Files struct {
+	WorkspaceMode WorkspaceMode
+	GitMode       GitMode
+	ReadPaths     []string
+	WritePaths    []string
+	HidePaths     []string
+}
+
+func (f *Files) table() (string, []setting) {
+	return "Files", []setting{{
+		name:     "workspace-mode",
+		help:     "`write`, `read-only`, or `scratch`: writes succeed but come out only as `patch-file`.",
+		value:    choice(&f.WorkspaceMode, WorkspaceWrite, WorkspaceReadOnly, WorkspaceScratch),
+		fallback: string(WorkspaceWrite),
+	}, {
+		name:         "git-mode",
+		help:         "`read-only`, or `scratch`: add, commit, stash and checkout work on a throw-away git folder. The real one never changes.",
+		value:        choice(&f.GitMode, GitReadOnly, GitScratch),
+		fallback:     string(GitReadOnly),
+		fallbackHelp: "`read-only`; `scratch` with `agent`",
+	}, {
+		name:  "read-paths",
+		help:  "More paths to show, read-only.",
+		value: list(&f.ReadPaths, "paths"),
+	}, {
+		name:  "write-paths",
+		help:  "More paths that the command may write to. It cannot open `.git` or the runner's files.",
+		value: list(&f.WritePaths, "paths"),
+	}, {
+		name:  "hide-paths",
+		help:  "Paths to hide from the command. Their git history stays readable.",
+		value: list(&f.HidePaths, "paths"),
+	}}
+}

@@ -1,0 +1,42 @@
+package config
+
+// An Isolation names the launcher that gets the right to create namespaces.
+type Isolation string
+
+const (
+	IsolationAuto   Isolation = "auto"
+	IsolationDirect Isolation = "direct"
+	IsolationSudo   Isolation = "sudo"
+	IsolationUserns Isolation = "userns"
+	IsolationDocker Isolation = "docker"
+)
+
+// A Rootfs says whose system folders the command sees in the Docker action.
+type Rootfs string
+
+const (
+	RootfsAuto   Rootfs = "auto"
+	RootfsRunner Rootfs = "runner"
+	RootfsImage  Rootfs = "image"
+)
+
+// Launch says how the sandbox is started.
+type Launch struct {
+	Isolation Isolation
+	Rootfs    Rootfs
+}
+
+func (l *Launch) table() (string, []setting) {
+	return "Starting the sandbox", []setting{{
+		name:     "isolation",
+		help:     "The launcher: `direct`, `sudo`, `userns`, `docker`, or `auto` for the first that works.",
+		value:    choice(&l.Isolation, IsolationAuto, IsolationDirect, IsolationSudo, IsolationUserns, IsolationDocker),
+		fallback: string(IsolationAuto),
+	}, {
+		name:      "rootfs",
+		help:      "Whose tools the command sees in the Docker action: the `runner`'s, those of the action's `image`, or `auto` for the runner's where they can be reached.",
+		value:     choice(&l.Rootfs, RootfsAuto, RootfsRunner, RootfsImage),
+		fallback:  string(RootfsAuto),
+		noProfile: "the root is chosen before the profile is read",
+	}}
+}
