@@ -1,0 +1,60 @@
+package output
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// maxSummaryFile is the size beyond which the runner drops the whole summary.
+const maxSummaryFile = 1 << 20
+
+// Files are the runner's real command files. An empty path discards.
+type Files struct {
+	Output  string // GITHUB_OUTPUT
+	Summary string // GITHUB_STEP_SUMMARY
+}
+
+// SetOutput sets a step output. The delimiter is random, so no value can end
+// its record early and forge another.
+func (c *Console) SetOutput(name, value string) error {
+	if name == "" || strings.ContainsAny(name, "=<\r\n") {
+		return fmt.Errorf("set output: %q is not a valid name", name)
+	}
+	delimiter := "infraweaver_" + rand.Text()
+	if err := appendTo(c.files.Output, name+"<<"+delimiter+"\n"+value+"\n"+delimiter+"\n"); err != nil {
+		return fmt.Errorf("set output %s: %w", name, err)
+	}
+	return nil
+}
+
+// AddSummary appends a block of Markdown to the step's summary. Untrusted text
+// must have passed through CleanMarkdown or Code.
+func (c *Console) AddSummary(markdown string) error {
+	block := strings.TrimRight(markdown, "\n") + "\n\n"
+	size := int64(len(block))
+	if info, err := os.Stat(c.files.Summary); err == nil {
+		size += info.Size()
+	}
+	if size > maxSummaryFile {
+		return errors.New("write the summary: a part was left out, since the runner takes 1 MiB at most")
+	}
+	if err := appendTo(c.files.Summary, block); err != nil {
+		return fmt.Errorf("write the summary: %w", err)
+	}
+	return nil
+}
+
+func appendTo(path, text string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
