@@ -1,0 +1,60 @@
+// Package redact removes secrets from text and from streams.
+//
+// Every byte that is part of a known secret, in any known form, or of a
+// well-known token shape is dropped, and each stretch of overlapping matches
+// becomes one Mark. The result does not depend on how a stream is cut into writes.
+package redact
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Mark stands in the output where a secret was.
+const Mark = "***"
+
+// MinLength is the length below which a value is too likely to occur in
+// ordinary text to be redacted on a guess. What is given to New is redacted
+// whatever its length; its parts and encodings only from this length.
+const MinLength = 8
+
+// A Redactor knows a fixed set of secrets. It is safe for concurrent use.
+type Redactor struct {
+	index func() *index
+}
+
+// New returns a Redactor for the secrets, for each line, JSON string value and
+// URL password within them, and for their encoded forms. Blank secrets are
+// ignored. The work is put off until there is something to redact.
+func New(secrets []string) *Redactor {
+	secrets = slices.Clone(secrets)
+	return &Redactor{index: sync.OnceValue(func() *index { return newIndex(patterns(secrets)) })}
+}
+
+// String returns s with its secrets replaced.
+func (r *Redactor) String(s string) string {
+	var out strings.Builder
+	w := r.Writer(&out)
+	_, _ = w.Write([]byte(s)) // a Builder never fails
+	_ = w.Close()
+	return out.String()
+}
+
+// Contains reports whether b holds a known secret in any known form. Token
+// shapes do not count: source code has good reasons to hold made-up tokens.
+func (r *Redactor) Contains(b []byte) bool {
+	s := scan{text: b, final: true, firstOnly: true}
+	r.index().find(&s)
+	return len(s.spans) > 0
+}
+
+// HasTokenShape reports whether s holds something shaped like a well-known token.
+func HasTokenShape(s string) bool {
+	if len(s) < shortestShape {
+		return false
+	}
+	found := scan{text: []byte(s), final: true}
+	findShapes(&found)
+	return len(found.spans) > 0
+}
