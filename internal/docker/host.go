@@ -1,0 +1,104 @@
+package docker
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// host is the root of the engine's host, as the sibling first sees it.
+type host struct{ root *os.File }
+
+func openHost(dir string) (host, error) {
+	root, err := os.Open(dir)
+	return host{root}, err
+}
+
+func (h host) close() { h.root.Close() }
+
+// open resolves absolute symbolic links as the host itself would.
+func (h host) open(path string, flags uint64) (*os.File, error) {
+	how := unix.OpenHow{Flags: flags | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT}
+	for {
+		fd, err := unix.Openat2(int(h.root.Fd()), path, &how)
+		switch err {
+		case nil:
+			return os.NewFile(uintptr(fd), path), nil
+		case unix.EAGAIN: // A rename or mount somewhere raced with a "..".
+		default:
+			return nil, fmt.Errorf("open the host's %s: %w", path, err)
+		}
+	}
+}
+
+// stat returns nil for a path that is not there.
+func (h host) stat(path string) os.FileInfo {
+	f, err := h.open(path, unix.O_PATH)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	info, _ := f.Stat()
+	return info
+}
+
+// read returns a small system file that need not exist.
+func (h host) read(path string) string {
+	f, err := h.open(path, unix.O_RDONLY)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	text, _ := io.ReadAll(f)
+	return string(text)
+}
+
+// whyNotTheRunner returns a sign that the job's steps run somewhere else than
+// on this host, or "". Nothing could prove the opposite.
+func (h host) whyNotTheRunner(mounts []mount, workspace string) string {
+	if strings.Contains(h.read("/proc/version"), "linuxkit") || h.stat("/run/desktop") != nil {
+		return "the Docker engine runs in Docker Desktop's virtual machine"
+	}
+	if first := strings.TrimSpace(h.read("/proc/1/comm")); slices.Contains([]string{"dockerd", "docker-init"}, first) {
+		return "the Docker engine runs in a container of its own"
+	}
+	mounted, _ := rebase(workspace, mounts, inward)
+	if ours, err := os.Stat(mounted); err != nil || !os.SameFile(ours, h.stat(workspace)) {
+		return "the Docker engine's host does not have the workspace at its path"
+	}
+	if h.stat("/bin/bash") == nil && h.stat("/usr/bin/bash") == nil {
+		return "the Docker engine's host has no bash"
+	}
+	return ""
+}
+
+// ownerHome returns the HOME of the workspace's owner, who is the runner's user.
+func (h host) ownerHome(workspace string) string {
+	if info := h.stat(workspace); info != nil {
+		if home := homeIn(h.read("/etc/passwd"), info.Sys().(*syscall.Stat_t).Uid); home != "" {
+			return home
+		}
+	}
+	// The user comes from a directory service, or this host does not know them.
+	if rest, ok := strings.CutPrefix(workspace, "/home/"); ok {
+		user, _, _ := strings.Cut(rest, "/")
+		return "/home/" + user
+	}
+	return "/home/runner"
+}
+
+func homeIn(passwd string, uid uint32) string {
+	for line := range strings.Lines(passwd) {
+		fields := strings.Split(line, ":")
+		if len(fields) == 7 && fields[2] == strconv.FormatUint(uint64(uid), 10) && strings.HasPrefix(fields[5], "/") {
+			return fields[5]
+		}
+	}
+	return ""
+}

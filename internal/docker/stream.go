@@ -1,0 +1,101 @@
+package docker
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// The shim writes JSON values to the sibling's stdin: one order, then the
+// number of each signal that it gets. The sibling's stdout begins with one
+// line, its receipt; all after that is the supervisor's.
+
+// order is the step, as the shim hands it over. It holds the step's secrets,
+// which is why it is not in the container's configuration.
+type order struct {
+	// Env has the steps' own paths. Bytes, as JSON strings would alter what is not UTF-8.
+	Env    [][]byte
+	Rootfs Rootfs
+	// Mounts are the shim's, which the sibling has too. They are left out if
+	// the steps run in a container, for the sibling then has that one's.
+	Mounts []mount
+	// StepsContainer describes the container in which the steps run, if any.
+	StepsContainer string
+}
+
+// receipt says whether the sibling could take the runner's place.
+type receipt struct{ Error string }
+
+// receiptReader takes the receipt from the front of the sibling's stdout, and
+// passes the rest on.
+type receiptReader struct {
+	rest     io.Writer
+	line     []byte
+	complete bool
+}
+
+func (r *receiptReader) Write(p []byte) (int, error) {
+	if r.complete {
+		return r.rest.Write(p)
+	}
+	head, tail, complete := bytes.Cut(p, []byte("\n"))
+	r.line, r.complete = append(r.line, head...), complete
+	if len(tail) == 0 {
+		return len(p), nil
+	}
+	n, err := r.rest.Write(tail)
+	return len(p) - len(tail) + n, err
+}
+
+// err returns why the supervisor never ran in a sibling that has exited.
+func (r *receiptReader) err(status int) error {
+	var got receipt
+	if json.Unmarshal(r.line, &got) != nil {
+		return fmt.Errorf("the sibling container ended with status %d before it took over", status)
+	}
+	if got.Error != "" {
+		return errors.New(got.Error)
+	}
+	return nil
+}
+
+// demultiplex copies an attached container's output until it ends. Each frame
+// has 8 bytes in front: the descriptor, 3 zeros, and the length.
+func demultiplex(stream io.Reader, stdout, stderr io.Writer) error {
+	in := bufio.NewReaderSize(stream, 256<<10)
+	var header [8]byte
+	for {
+		if _, err := io.ReadFull(in, header[:]); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		out := stderr
+		if header[0] == 1 {
+			out = stdout
+		}
+		if err := copyFrame(out, in, int(binary.BigEndian.Uint32(header[4:]))); err != nil {
+			return err
+		}
+	}
+}
+
+// copyFrame writes straight from in's buffer.
+func copyFrame(out io.Writer, in *bufio.Reader, size int) error {
+	for size > 0 {
+		chunk, err := in.Peek(min(size, in.Size()))
+		if err != nil {
+			return fmt.Errorf("the stream broke off: %w", err)
+		}
+		if _, err := out.Write(chunk); err != nil {
+			return err
+		}
+		size -= len(chunk)
+		_, _ = in.Discard(len(chunk)) // Cannot fail after Peek.
+	}
+	return nil
+}
