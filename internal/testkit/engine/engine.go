@@ -73,7 +73,7 @@ func Start() (*Engine, error) {
 		return nil, err
 	}
 	daemon := exec.Command(path, "--config-file", home+"/daemon.json", "--data-root", home+"/data",
-		"--iptables=false", "--exec-opt", "native.cgroupdriver=cgroupfs")
+		"--iptables=false", "--ip-forward=false", "--exec-opt", "native.cgroupdriver=cgroupfs")
 	daemon.Env = []string{"PATH=" + systemPath}
 	daemon.Stdout, daemon.Stderr = log, log
 	if err := daemon.Start(); err != nil {

@@ -1,0 +1,274 @@
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/paths"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+	"github.com/org/infraweaver/internal/sandbox/wire"
+)
+
+// A builder places the mounts of a plan.
+type builder struct {
+	*root
+	plan        plan.Plan
+	hideSockets bool
+	scratch     int
+
+	placed    []placed
+	toSeal    []int
+	toClose   []int
+	lastPin   int // 0 before the first
+	serial    int
+	remapping int            // a user namespace; 0 until it is needed
+	overlays  map[string]int // by base; -1 where it failed
+	noOverlay []string
+}
+
+// placed is a mount that later ones can lie in.
+type placed struct {
+	target  string
+	tree    int
+	private bool // it is ours, so we may create things in it
+}
+
+func (b *builder) place(m plan.Mount) error {
+	switch m.Kind {
+	case plan.Bind:
+		return b.bind(m)
+	case plan.Overlay:
+		return b.overlay(m)
+	case plan.Disk:
+		_, err := b.disk(m)
+		return err
+	case plan.Memory:
+		return b.memory(m)
+	case plan.Pin:
+		return b.pin(m.Target)
+	case plan.Folder:
+		return b.create(m.Target, makeFolder)
+	case plan.File:
+		return b.file(m)
+	case plan.Symlink:
+		return b.create(m.Target, func(dir int, name string) error { return unix.Symlinkat(m.Source, dir, name) })
+	case plan.Copy:
+		return b.create(m.Target, func(dir int, name string) error { return b.copy(m.Source, dir, name) })
+	}
+	return fmt.Errorf("unknown kind of mount %d", m.Kind)
+}
+
+func (b *builder) bind(m plan.Mount) error {
+	if m.System && b.hideSockets {
+		if tree, err := b.withoutSockets(m); err == nil {
+			return b.mountSystem(m, tree, false)
+		}
+	}
+	attrs := uint64(readOnly)
+	if m.Writable {
+		attrs = ordinary
+	}
+	tree, err := b.source(m.Source, attrs, m.Remap)
+	if err != nil {
+		return err
+	}
+	if m.System {
+		return b.mountSystem(m, tree, b.hideSockets)
+	}
+	return b.mount(m.Target, tree, false)
+}
+
+func (b *builder) disk(m plan.Mount) (tree int, err error) {
+	mode := m.Mode
+	if mode == 0 {
+		mode = 0o755
+	}
+	name, err := b.scratchFolder(mode)
+	if err != nil {
+		return 0, err
+	}
+	if tree, err = clone(b.scratch, name, ordinary); err != nil {
+		return 0, err
+	}
+	return tree, b.mount(m.Target, tree, true)
+}
+
+func (b *builder) memory(m plan.Mount) error {
+	options := []option{{"mode", "755"}, {"uid", strconv.Itoa(b.plan.User.UID)}, {"gid", strconv.Itoa(b.plan.User.GID)}}
+	if m.Size > 0 {
+		options = append(options, option{"size", strconv.FormatInt(m.Size, 10)}, option{"nr_inodes", "1024"})
+	}
+	tree, err := newMount("tmpfs", ordinary, options...)
+	if err != nil {
+		return err
+	}
+	if !m.Writable {
+		b.toSeal = append(b.toSeal, tree)
+	}
+	return b.mount(m.Target, tree, true)
+}
+
+func (b *builder) file(m plan.Mount) error {
+	err := b.create(m.Target, func(dir int, name string) error { return createFile(dir, name, 0o644, m.Content) })
+	if !errors.Is(err, errNotOurs) && !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	name := b.newName()
+	if err := createFile(b.backstage, name, 0o444, m.Content); err != nil {
+		return err
+	}
+	return b.cover(m.Target, name)
+}
+
+// cover mounts something from the backstage over target, read-only.
+func (b *builder) cover(target, name string) error {
+	tree, err := clone(b.backstage, name, readOnly)
+	if err != nil {
+		return err
+	}
+	return b.mount(target, tree, false)
+}
+
+func (b *builder) copy(source string, dir int, name string) error {
+	parent, err := locate(unix.AT_FDCWD, filepath.Dir(source))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(parent)
+	return fswalk.Owner(b.plan.User).Copy(parent, filepath.Base(source), dir, name)
+}
+
+// pin uses that the kernel refuses to rename or remove what has a mount on it,
+// wherever in the namespace that mount is. A mount on the folder itself would
+// also fail each rename across it. So the pinned folders are stacked out of
+// sight, each as the mount point of the next.
+func (b *builder) pin(target string) error {
+	if err := b.create(target, makeFolder); err != nil && !errors.Is(err, errNotOurs) && !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	holder, path := b.holder(target)
+	tree, err := clone(holder.tree, path, readOnly)
+	if err != nil {
+		return err
+	}
+	if stat, err := describe(tree); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		return errors.Join(err, b.mount(target, tree, false))
+	}
+	return b.stackPin(tree)
+}
+
+func (b *builder) stackPin(tree int) (err error) {
+	b.toClose = append(b.toClose, tree)
+	if b.lastPin == 0 {
+		err = attachAt(tree, b.top, pinDir)
+	} else {
+		err = attach(tree, b.lastPin)
+	}
+	b.lastPin = tree
+	return err
+}
+
+func (b *builder) finish() error {
+	if b.lastPin != 0 {
+		lid, err := clone(b.backstage, stageEmpty, readOnly)
+		if err != nil {
+			return err
+		}
+		if err := b.stackPin(lid); err != nil {
+			return err
+		}
+	}
+	for _, tree := range b.toSeal {
+		if err := seal(tree); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) close() { wire.CloseAll(b.toClose) }
+
+// mount attaches tree at target, and takes it over.
+func (b *builder) mount(target string, tree int, private bool) error {
+	b.toClose = append(b.toClose, tree)
+	stat, err := describe(tree)
+	if err != nil {
+		return err
+	}
+	makePoint := makeFolder
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		makePoint = func(dir int, name string) error { return unix.Mknodat(dir, name, unix.S_IFREG|0o644, 0) }
+	}
+	if err := b.create(target, makePoint); err != nil && !errors.Is(err, errNotOurs) && !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	holder, path := b.holder(target)
+	if err := attachAt(tree, holder.tree, path); err != nil {
+		return err
+	}
+	b.placed = append(b.placed, placed{target, tree, private})
+	return nil
+}
+
+// holder returns the mount that target lies in, and its path there.
+func (b *builder) holder(target string) (placed, string) {
+	for _, p := range slices.Backward(b.placed) {
+		if paths.Within(target, p.target) {
+			return p, paths.Relative(p.target, target)
+		}
+	}
+	return b.placed[0], target
+}
+
+var errNotOurs = errors.New("it lies in a folder of the host, where nothing is created")
+
+// create makes target, with any missing parents, for the user.
+func (b *builder) create(target string, makeIt func(dir int, name string) error) error {
+	holder, path := b.holder(target)
+	if !holder.private {
+		return errNotOurs
+	}
+	parent, err := fswalk.Open(holder.tree, filepath.Dir(path), unix.O_PATH|unix.O_DIRECTORY)
+	if err == unix.ENOENT {
+		if err = b.create(filepath.Dir(target), makeFolder); err == nil {
+			parent, err = fswalk.Open(holder.tree, filepath.Dir(path), unix.O_PATH|unix.O_DIRECTORY)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer unix.Close(parent)
+	if err := makeIt(parent, filepath.Base(path)); err != nil || holder.tree == b.top {
+		return err
+	}
+	return b.give(parent, filepath.Base(path))
+}
+
+func makeFolder(dir int, name string) error { return unix.Mkdirat(dir, name, 0o755) }
+
+func (b *builder) give(dir int, name string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return unix.Fchownat(dir, name, b.plan.User.UID, b.plan.User.GID, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+func (b *builder) scratchFolder(mode uint32) (name string, err error) {
+	name = b.newName()
+	if err := unix.Mkdirat(b.scratch, name, mode); err != nil {
+		return "", fmt.Errorf("create a scratch folder: %w", err)
+	}
+	return name, b.give(b.scratch, name)
+}
+
+func (b *builder) newName() string {
+	b.serial++
+	return strconv.Itoa(b.serial)
+}

@@ -1,0 +1,113 @@
+package confine
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/paths"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+)
+
+func (b *builder) overlay(m plan.Mount) error {
+	tree, err := b.fromSharedOverlay(m)
+	if err != nil {
+		tree, err = b.newOverlay(m.Source, m.Remap)
+	}
+	if err == nil {
+		return b.mount(m.Target, tree, false)
+	}
+	b.noOverlay = append(b.noOverlay, m.Target)
+	switch m.Fallback {
+	case plan.ShowReadOnly:
+		return b.bind(plan.Mount{Target: m.Target, Source: m.Source, Remap: min(m.Remap, plan.RemapIfPossible), System: true})
+	case plan.CopyAll:
+		if tree, err = b.disk(m); err != nil {
+			return err
+		}
+		return fswalk.Owner(b.plan.User).CopyInto(unix.AT_FDCWD, m.Source, tree)
+	}
+	return nil
+}
+
+// fromSharedOverlay cuts Source out of one overlay of the whole Base, which
+// itself stays backstage.
+func (b *builder) fromSharedOverlay(m plan.Mount) (int, error) {
+	if m.Base == "" || !sameMount(m.Base, m.Source) {
+		return 0, errors.ErrUnsupported
+	}
+	shared, tried := b.overlays[m.Base]
+	if !tried {
+		var err error
+		if shared, err = b.newOverlay(m.Base, m.Remap); err == nil {
+			_, err = b.stage(shared)
+		}
+		if err != nil {
+			shared = -1
+		}
+		if b.overlays == nil {
+			b.overlays = map[string]int{}
+		}
+		b.overlays[m.Base] = shared
+	}
+	return clone(shared, paths.Relative(m.Base, m.Source), ordinary)
+}
+
+func sameMount(a, b string) bool {
+	var first, second unix.Statx_t
+	return unix.Statx(unix.AT_FDCWD, a, 0, unix.STATX_MNT_ID, &first) == nil &&
+		unix.Statx(unix.AT_FDCWD, b, 0, unix.STATX_MNT_ID, &second) == nil && first.Mnt_id == second.Mnt_id
+}
+
+func (b *builder) newOverlay(source string, remap plan.Remap) (int, error) {
+	lower, mode, err := b.lowerLayer(source, remap)
+	if err != nil {
+		return 0, err
+	}
+	upper, err := b.scratchFolder(mode)
+	if err != nil {
+		return 0, err
+	}
+	work, err := b.scratchFolder(0o700)
+	if err != nil {
+		return 0, err
+	}
+	options := []option{
+		{"lowerdir", lower}, {"upperdir", stageScratch + "/" + upper}, {"workdir", stageScratch + "/" + work},
+		{"index", "off"}, {"metacopy", "off"},
+		{"volatile", ""}, // or unmounting would write the whole disk's dirty pages out
+	}
+	if os.Geteuid() == 0 {
+		// Only the host's root may have the kind in which folders can be renamed.
+		if tree, err := newMount("overlay", ordinary, slices.Concat(options, []option{{"redirect_dir", "on"}})...); err == nil {
+			return tree, nil
+		}
+	}
+	return newMount("overlay", ordinary, append(options, option{"userxattr", ""})...)
+}
+
+// lowerLayer puts source backstage, so that no name of the user's goes into a mount option.
+func (b *builder) lowerLayer(source string, remap plan.Remap) (name string, mode uint32, err error) {
+	tree, err := b.source(source, readOnly, remap)
+	if err != nil {
+		return "", 0, err
+	}
+	stat, err := describe(tree)
+	if err == nil {
+		name, err = b.stage(tree)
+	}
+	return name, uint32(stat.Mode & 0o777), err
+}
+
+// stage attaches a folder's mount backstage, and takes it over.
+func (b *builder) stage(tree int) (name string, err error) {
+	b.toClose = append(b.toClose, tree)
+	name = b.newName()
+	if err := makeFolder(b.backstage, name); err != nil {
+		return "", err
+	}
+	return name, attachAt(tree, b.backstage, name)
+}

@@ -1,0 +1,141 @@
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+)
+
+// The init's own root is the backstage: a tmpfs with what a keeper needs to set
+// a command up. The sandbox's root lies on top of it. A command starts from the
+// top and cannot go below, while the init keeps the root that it had.
+const (
+	stageProc    = "proc" // a user namespace gets a new /proc only beside a whole one
+	stageScratch = "scratch"
+	stageTop     = "top"    // where the sandbox's root is built
+	stageEmpty   = "empty"  // a folder
+	stageDenied  = "denied" // a file that nobody can open
+	stageClosed  = "closed" // a folder that nobody can open
+)
+
+// A root is the two file trees of a sandbox.
+type root struct {
+	backstage, top int
+	entered        bool
+
+	scratchParent int
+	scratchName   string // "" until it has been made
+}
+
+func newRoot() (*root, error) {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return nil, fmt.Errorf("make mounts private: %w", err)
+	}
+	r := new(root)
+	var err error
+	if r.backstage, err = newMount("tmpfs", ordinary, option{"mode", "755"}); err != nil {
+		return nil, err
+	}
+	// On top of the host's root it hides nothing from us, and needs no folder.
+	if err := attachAt(r.backstage, unix.AT_FDCWD, "/"); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(
+		unix.Fchdir(r.backstage),
+		unix.Mkdir(stageProc, 0o755), unix.Mkdir(stageScratch, 0o755), unix.Mkdir(stageTop, 0o755), unix.Mkdir(stageEmpty, 0o755),
+		unix.Mkdir(stageClosed, 0), createFile(r.backstage, stageDenied, 0, nil),
+	); err != nil {
+		return nil, fmt.Errorf("fill a tmpfs: %w", err)
+	}
+	if err := unix.Mount("proc", stageProc, "proc", procFlags, ""); err != nil {
+		return nil, fmt.Errorf("mount a fresh /proc: %w", err)
+	}
+	if r.top, err = newMount("tmpfs", ordinary, option{"mode", "755"}); err != nil {
+		return nil, err
+	}
+	if err := attachAt(r.top, r.backstage, stageTop); err != nil {
+		return nil, err
+	}
+	return r, furnish(r.top)
+}
+
+// build places the plan's mounts and leaves the host's root behind.
+func (r *root) build(p plan.Plan, hideSockets bool) (noOverlay []string, err error) {
+	b := &builder{root: r, plan: p, hideSockets: hideSockets, placed: []placed{{"/", r.top, true}}}
+	defer b.close()
+	if os.Geteuid() == 0 && p.User.UID == plan.StandIn {
+		// First, because it fails where this uid does not even exist.
+		if _, err := b.rootAsUser(); err != nil {
+			return nil, err
+		}
+	}
+	if b.scratch, err = r.makeScratch(p); err != nil {
+		return nil, fmt.Errorf("create %s: %w", p.Scratch, err)
+	}
+	for _, m := range p.Mounts {
+		if err := b.place(m); err != nil {
+			return nil, fmt.Errorf("set up %s: %w", m.Target, err)
+		}
+	}
+	if err := b.finish(); err != nil {
+		return nil, err
+	}
+	return b.noOverlay, r.enter()
+}
+
+func (r *root) makeScratch(p plan.Plan) (scratch int, err error) {
+	name := filepath.Base(p.Scratch)
+	if r.scratchParent, err = locate(unix.AT_FDCWD, filepath.Dir(p.Scratch)); err != nil {
+		return 0, err
+	}
+	if err := unix.Mkdirat(r.scratchParent, name, 0o700); err != nil {
+		return 0, err
+	}
+	r.scratchName = name
+	if scratch, err = clone(r.scratchParent, name, ordinary); err != nil {
+		return 0, err
+	}
+	if err := unix.Fchownat(scratch, "", p.User.UID, p.User.GID, unix.AT_EMPTY_PATH); err != nil {
+		return 0, err
+	}
+	return scratch, attachAt(scratch, r.backstage, stageScratch)
+}
+
+func (r *root) enter() error {
+	if err := errors.Join(seal(r.top), seal(r.backstage)); err != nil {
+		return err
+	}
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return fmt.Errorf("pivot_root: %w", err)
+	}
+	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
+		return fmt.Errorf("detach the host's root: %w", err)
+	}
+	if err := attach(r.top, r.backstage); err != nil {
+		return err
+	}
+	r.entered = true
+	// Keepers reach the backstage by absolute paths, and the sandbox by relative ones.
+	return unix.Fchdir(r.top)
+}
+
+// remove unmounts first: a folder with a mount on it cannot be removed.
+func (r *root) remove() error {
+	if r.scratchName == "" {
+		return nil
+	}
+	top := stageTop
+	if r.entered {
+		top = "."
+	}
+	if err := unix.Unmount(top, unix.MNT_DETACH); err != nil {
+		return fmt.Errorf("unmount the sandbox: %w", err)
+	}
+	return fswalk.Remove(r.scratchParent, r.scratchName)
+}

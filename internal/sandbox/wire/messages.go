@@ -1,0 +1,89 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/org/infraweaver/internal/sandbox/plan"
+)
+
+// The arguments with which this program becomes the init, or sudo's child that starts it.
+const (
+	InitArg = "sandbox-init"
+	SudoArg = "sandbox-sudo"
+)
+
+// An Op is what a Request asks for.
+type Op uint8
+
+const (
+	// Build comes first and once, with a descriptor to hold until the end. The
+	// reply brings the sandbox's root.
+	Build Op = iota + 1
+	// Start comes with stdout, stderr and perhaps stdin. It has two replies:
+	// when the command runs, and when all that it started has ended.
+	Start
+	// Stop ends the command that was started under the same ID. It has no reply.
+	Stop
+	// Listen is answered with a TCP socket that listens on the sandbox's loopback.
+	Listen
+	// Measure is answered with the Usage so far.
+	Measure
+)
+
+// A Request goes from the supervisor to the init.
+type Request struct {
+	ID      uint64
+	Op      Op
+	Plan    plan.Plan
+	Command Command
+	Grace   time.Duration // of Stop: the time between TERM and KILL
+	Port    int           // of Listen; 0 for any
+	IPv6    bool          // of Listen
+}
+
+// A Command is a program to start.
+type Command struct {
+	Argv, Env []string
+	Dir       string
+	Private   string // the name of the folder to show at plan.PrivateDir
+}
+
+// A Reply goes from the init to the supervisor. Two have no request and the
+// ID 0: the first, which says whether namespaces work, and the last.
+type Reply struct {
+	ID  uint64
+	Err string
+	// NoRemap says that Err is for want of id-mapped mounts.
+	NoRemap bool
+	Built   Built
+	Exit    Exit
+	Usage   Usage
+}
+
+// Built is what a sandbox got, where that depends on the machine.
+type Built struct {
+	// BlocksSockets is true if even an outside socket in the workspace is out of reach.
+	BlocksSockets bool
+	// NoOverlay lists the targets of the overlays that fell back.
+	NoOverlay []string
+	// CgroupProcesses and CgroupMemory say which limits a cgroup enforces.
+	CgroupProcesses, CgroupMemory bool
+	// CgroupErr is why a cgroup could not be made.
+	CgroupErr string
+}
+
+// An Exit is how a command ended.
+type Exit struct {
+	Code int // as in a shell
+	// Leftovers says that it left processes running, which were ended.
+	Leftovers bool
+}
+
+// Usage is what the whole sandbox has used.
+type Usage struct {
+	CPU time.Duration
+	// PeakMemory is the sandbox's with a cgroup, and else its largest process's.
+	PeakMemory int64
+	// OOMKills and RefusedForks count how often a cgroup's limit was hit.
+	OOMKills, RefusedForks int64
+}
