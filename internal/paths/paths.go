@@ -101,3 +101,20 @@ func Owner(info fs.FileInfo) (uid, gid int) {
 	stat := info.Sys().(*syscall.Stat_t)
 	return int(stat.Uid), int(stat.Gid)
 }
+
+// MkdirAll is like os.MkdirAll. As root, it gives the folders that it makes to uid and gid.
+func MkdirAll(dir string, mode fs.FileMode, uid, gid int) error {
+	err := os.Mkdir(dir, mode)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = MkdirAll(filepath.Dir(dir), mode, uid, gid); err == nil {
+			err = os.Mkdir(dir, mode)
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return nil
+	case err != nil || os.Geteuid() != 0:
+		return err
+	}
+	return os.Lchown(dir, uid, gid)
+}

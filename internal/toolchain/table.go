@@ -14,7 +14,7 @@ type place struct {
 	// parts are the subfolders worth showing. Under HOME only they are shown, so
 	// that a credential file beside them never appears.
 	parts []string
-	// credentials are the files (globs) to hide when the whole folder is shown.
+	// credentials are the files (globs) to hide wherever the whole folder is shown.
 	credentials []string
 }
 
@@ -62,8 +62,8 @@ var table = []toolchain{
 			{variable: "PIP_CACHE_DIR", fallback: ".cache/pip", cache: true},
 			{variable: "PIPX_HOME", fallback: ".local/share/pipx", parts: []string{"venvs", "shared"}},
 			{variable: "UV_CACHE_DIR", fallback: ".cache/uv", cache: true},
-			{variable: "UV_PYTHON_INSTALL_DIR", fallback: ".local/share/uv/python", cache: true},
-			{variable: "UV_TOOL_DIR", fallback: ".local/share/uv/tools", cache: true},
+			{variable: "UV_PYTHON_INSTALL_DIR", fallback: ".local/share/uv/python"},
+			{variable: "UV_TOOL_DIR", fallback: ".local/share/uv/tools"},
 			{variable: "POETRY_CACHE_DIR", fallback: ".cache/pypoetry", cache: true},
 			{fallback: ".local/lib"}, // pip install --user
 		},
@@ -71,7 +71,7 @@ var table = []toolchain{
 	{ // Rust
 		variables: []string{"RUSTUP_TOOLCHAIN", "RUSTFLAGS", "RUSTDOCFLAGS", "RUST_BACKTRACE", "CARGO_TERM_COLOR", "CARGO_INCREMENTAL"},
 		places: []place{
-			{variable: "RUSTUP_HOME", fallback: ".rustup", cache: true},
+			{variable: "RUSTUP_HOME", fallback: ".rustup"},
 			{
 				variable: "CARGO_HOME", fallback: ".cargo", cache: true, parts: []string{"bin", "registry", "git"},
 				credentials: []string{"credentials", "credentials.toml", "config", "config.toml"},
@@ -86,7 +86,7 @@ var table = []toolchain{
 			{variable: "M2_HOME", credentials: []string{"conf/settings-security.xml"}},
 			{variable: "GRADLE_HOME", credentials: []string{"gradle.properties"}},
 			{variable: "SDKMAN_DIR", fallback: ".sdkman", parts: []string{"candidates"}},
-			{fallback: ".m2", cache: true, parts: []string{"repository", "wrapper"}},
+			{fallback: ".m2", cache: true, parts: []string{"repository", "wrapper"}, credentials: []string{"settings.xml", "settings-security.xml"}},
 			{
 				variable: "GRADLE_USER_HOME", fallback: ".gradle", cache: true, parts: []string{"caches", "wrapper", "jdks"},
 				credentials: []string{"gradle.properties", "init.gradle", "init.gradle.kts", "init.d/*"},

@@ -8,13 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/org/infraweaver/internal/paths"
 )
 
 // A Folder is an existing folder to show inside the sandbox, at the same path.
 type Folder struct {
 	Path        string
-	CopyOnWrite bool     // otherwise read-only
-	Hide        []string // existing credential files within it, as absolute paths
+	CopyOnWrite bool // otherwise read-only
+	Cache       bool // the tools must be able to write to it, or not find it at all
 }
 
 // Passes reports whether a known toolchain needs the variable.
@@ -66,7 +68,7 @@ func (p place) folders(dir, home string) []Folder {
 	}
 	shown := []string{dir}
 	// Elsewhere than in the private HOME the tools could not write beside the parts.
-	if len(p.parts) > 0 && (within(dir, home) || within(home, dir)) {
+	if len(p.parts) > 0 && (paths.Within(dir, home) || paths.Within(home, dir)) {
 		shown = nil
 		for _, part := range p.parts {
 			if path := filepath.Join(dir, part); isFolder(path) {
@@ -76,23 +78,29 @@ func (p place) folders(dir, home string) []Folder {
 	}
 	var folders []Folder
 	for _, path := range shown {
-		if !within(home, path) {
-			folders = append(folders, Folder{Path: path, CopyOnWrite: p.cache || within(path, home), Hide: p.hidden(dir, path)})
+		if !paths.Within(home, path) {
+			folders = append(folders, Folder{Path: path, CopyOnWrite: p.cache || paths.Within(path, home), Cache: p.cache})
 		}
 	}
 	return folders
 }
 
-// hidden returns the credential files of the place at dir that lie within shown.
-func (p place) hidden(dir, shown string) []string {
+// Credentials returns the credential files that exist among the toolchains' folders.
+func Credentials(home string, getenv func(string) string) []string {
 	var files []string
-	for _, pattern := range p.credentials {
-		if !within(filepath.Join(dir, pattern), shown) {
-			continue
-		}
-		matches, _ := fs.Glob(os.DirFS(dir), pattern) // the table's patterns are well formed
-		for _, match := range matches {
-			files = append(files, filepath.Join(dir, match))
+	for _, t := range table {
+		for _, p := range t.places {
+			for _, dir := range p.locations(filepath.Clean(home), getenv) {
+				if len(p.credentials) == 0 || !filepath.IsAbs(dir) || !isFolder(dir) {
+					continue
+				}
+				for _, pattern := range p.credentials {
+					matches, _ := fs.Glob(os.DirFS(dir), pattern) // the table's patterns are well formed
+					for _, match := range matches {
+						files = append(files, filepath.Join(dir, match))
+					}
+				}
+			}
 		}
 	}
 	return files
@@ -102,14 +110,13 @@ func withoutNested(sorted []Folder) []Folder {
 	var kept []Folder
 	for _, f := range sorted {
 		i := slices.IndexFunc(kept, func(outer Folder) bool {
-			return outer.Path == f.Path || within(f.Path, outer.Path) && (outer.CopyOnWrite || !f.CopyOnWrite)
+			return outer.Path == f.Path || paths.Within(f.Path, outer.Path) && (outer.CopyOnWrite || !f.CopyOnWrite)
 		})
 		if i < 0 {
 			kept = append(kept, f)
 			continue
 		}
 		kept[i].CopyOnWrite = kept[i].CopyOnWrite || f.CopyOnWrite
-		kept[i].Hide = append(kept[i].Hide, f.Hide...)
 	}
 	return kept
 }
@@ -117,9 +124,4 @@ func withoutNested(sorted []Folder) []Folder {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// within reports whether path is dir or lies below it. Both are clean.
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

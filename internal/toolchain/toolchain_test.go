@@ -14,31 +14,31 @@ func TestFolders(t *testing.T) {
 		name  string
 		files []string
 		vars  map[string]string
-		want  []string // path, copy-on-write, hidden
+		want  []string // path and copy-on-write, then the credentials
 	}{
 		{name: "nothing installed"},
 		{
 			name:  "caches without their neighbours",
 			files: []string{"home/.cargo/registry/x", "home/.cargo/credentials.toml", "home/.m2/repository/x", "home/.m2/settings.xml", "home/go/pkg/mod/x", "home/go/src/private/x"},
-			want:  []string{"/home/.cargo/registry true []", "/home/.m2/repository true []", "/home/go/pkg true []"},
+			want:  []string{"/home/.cargo/registry true", "/home/.m2/repository true", "/home/go/pkg true", "hide /home/.cargo/credentials.toml", "hide /home/.m2/settings.xml"},
 		},
 		{
 			name:  "moved by variables",
 			files: []string{"jdk/x", "mods/x", "cargo/credentials.toml", "home/.cargo/bin/x"},
 			vars:  map[string]string{"JAVA_HOME": "/jdk", "GOMODCACHE": "/mods/", "CARGO_HOME": "/cargo", "GOCACHE": "/missing"},
-			want:  []string{"/cargo true [/cargo/credentials.toml]", "/jdk false []", "/mods true []"},
+			want:  []string{"/cargo true", "/jdk false", "/mods true", "hide /cargo/credentials.toml"},
 		},
 		{
 			name:  "never home or above",
 			files: []string{"home/pkg/x"},
 			vars:  map[string]string{"GOPATH": "/home", "JAVA_HOME": "/home", "GOCACHE": "/"},
-			want:  []string{"/home/pkg true []"},
+			want:  []string{"/home/pkg true"},
 		},
 		{
 			name:  "nested",
 			files: []string{"home/go/pkg/mod/x", "jdk/cache/x", "home/.nvm/versions/node/v1/etc/npmrc"},
 			vars:  map[string]string{"GOMODCACHE": "/home/go/pkg/mod", "JAVA_HOME": "/jdk", "GOCACHE": "/jdk/cache"},
-			want:  []string{"/home/.nvm true [/home/.nvm/versions/node/v1/etc/npmrc]", "/home/go/pkg true []", "/jdk false []", "/jdk/cache true []"},
+			want:  []string{"/home/.nvm true", "/home/go/pkg true", "/jdk false", "/jdk/cache true", "hide /home/.nvm/versions/node/v1/etc/npmrc"},
 		},
 	}
 	for _, tt := range tests {
@@ -62,8 +62,11 @@ func TestFolders(t *testing.T) {
 			var got []string
 			for _, f := range Folders(root+"/home", getenv) {
 				if f.Path != "/usr/local/go" {
-					got = append(got, strings.ReplaceAll(fmt.Sprint(f.Path, " ", f.CopyOnWrite, f.Hide), root, ""))
+					got = append(got, strings.ReplaceAll(fmt.Sprint(f.Path, " ", f.CopyOnWrite), root, ""))
 				}
+			}
+			for _, file := range Credentials(root+"/home", getenv) {
+				got = append(got, "hide "+strings.TrimPrefix(file, root))
 			}
 			if !slices.Equal(got, tt.want) {
 				t.Errorf("got %q, want %q", got, tt.want)

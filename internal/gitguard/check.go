@@ -1,0 +1,227 @@
+package gitguard
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/org/infraweaver/internal/paths"
+)
+
+// A Baseline is what the check after a run needs to know of the time before it.
+type Baseline struct {
+	// Roots are the folders in which the command's writes last.
+	Roots []string
+	// Guarded lay under a mount, and cannot have changed.
+	Guarded []string
+	// Absent are protected paths that did not exist, and so could not be mounted.
+	Absent []string
+	// Known are the fingerprints of the bare repositories that were left writable.
+	Known map[string]string
+}
+
+// Baseline returns the survey's part of it.
+func (s *Survey) Baseline() Baseline {
+	return Baseline{Guarded: slices.Concat(s.dotGits, s.folders, s.Hidden), Known: s.known}
+}
+
+// A Finding is something that the command planted.
+type Finding struct {
+	Path    string `json:"path"`
+	Reason  string `json:"reason"`
+	MovedTo string `json:"moved-to"`
+}
+
+// armedParts are the parts of a git folder that can make git run a program.
+var armedParts = []string{"config", "config.worktree", "hooks", "rebase-merge", "commondir", "objects/info/alternates"}
+
+// Check moves into the folder aside whatever a later git command or workflow run
+// would trust. No process of the command may be left. Nothing is deleted.
+func (b Baseline) Check(aside string) ([]Finding, error) {
+	var findings []Finding
+	var errs []error
+	for i, root := range b.Roots {
+		m, err := newMover(root, aside, len(findings))
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		c := &checker{Baseline: b, mover: m, done: map[string]bool{}}
+		c.Guarded = slices.DeleteFunc(slices.Concat(b.Guarded, b.Roots[:i]), func(path string) bool { return !paths.Within(path, root) })
+		c.check()
+		findings, errs = append(findings, m.findings...), append(errs, m.finish())
+	}
+	return findings, errors.Join(errs...)
+}
+
+type checker struct {
+	Baseline
+	*mover
+	done map[string]bool
+}
+
+func (c *checker) check() {
+	var seen sightings
+	c.unlock(c.top)
+	c.fail(seen.scan(c.top, ".", c.Guarded, true))
+	for tried := map[string]bool{}; len(seen.closed) > 0; {
+		dir := seen.closed[0]
+		if seen.closed = seen.closed[1:]; tried[dir] {
+			c.fail(fmt.Errorf("%s cannot be read, and so was not checked", dir))
+			continue
+		}
+		tried[dir] = true
+		c.unlock(dir)
+		c.fail(seen.scan(c.top, paths.Relative(c.top, dir), c.Guarded, true))
+	}
+	for _, path := range c.Absent {
+		if paths.Within(path, c.top) {
+			c.checkAbsent(path)
+		}
+	}
+	for _, dir := range seen.layouts {
+		if c.unlock(dir); c.Known[dir] != fingerprint(dir) {
+			c.disarm(dir)
+		}
+	}
+	for _, dotGit := range seen.dotGits {
+		c.checkDotGit(dotGit)
+	}
+}
+
+// checkAbsent also takes a new link above the path, through which it could come to exist.
+func (c *checker) checkAbsent(path string) {
+	at := c.top
+	for name := range strings.SplitSeq(paths.Relative(c.top, path), "/") {
+		c.unlock(at)
+		at = filepath.Join(at, name)
+		info, err := os.Lstat(at)
+		if err != nil {
+			return
+		}
+		if at == path || info.Mode().Type() == fs.ModeSymlink {
+			c.move(at, "a protected path")
+			return
+		}
+	}
+}
+
+// checkDotGit disarms the folder that a new .git is or names. If that is not
+// ours to disarm, the .git goes.
+func (c *checker) checkDotGit(dotGit string) {
+	c.unlock(filepath.Dir(dotGit))
+	gitDir, err := paths.Resolve(dotGit)
+	if err == nil && !gitDir.IsDir() {
+		gitDir, err = c.resolveFile(dotGit, "gitdir: ", filepath.Dir(dotGit))
+	}
+	if err != nil || !c.canDisarm(gitDir) {
+		c.move(dotGit, "a pointer to a git folder elsewhere")
+		return
+	}
+	c.disarm(gitDir.Path)
+}
+
+func (c *checker) resolveFile(file, prefix, base string) (paths.Resolved, error) {
+	target, err := pointer(file, prefix, base)
+	if err != nil {
+		return paths.Resolved{}, err
+	}
+	return paths.Resolve(target)
+}
+
+// canDisarm also asks that no link on the way lies outside, as those in /proc
+// do, which lead elsewhere for each process.
+func (c *checker) canDisarm(dir paths.Resolved) bool {
+	return dir.IsDir() && paths.Within(dir.Path, c.top) && !paths.WithinAny(dir.Path, c.Guarded) &&
+		!slices.ContainsFunc(dir.Links, func(l paths.Link) bool { return paths.Within(l.Path, "/proc") })
+}
+
+func (c *checker) disarm(dir string) {
+	if c.done[dir] {
+		return
+	}
+	c.done[dir] = true
+	for _, part := range armedParts {
+		path := filepath.Join(dir, part)
+		c.unlock(filepath.Dir(path))
+		if !exists(path) {
+			continue
+		}
+		switch part {
+		case "config", "config.worktree":
+			c.disarmConfig(path)
+		case "hooks":
+			if c.unlock(path); hasHooks(path) {
+				c.move(path, "hooks in a new git folder")
+			}
+		case "commondir":
+			if common, err := c.resolveFile(path, "", dir); err == nil && c.canDisarm(common) {
+				c.disarm(common.Path)
+			} else {
+				c.move(path, "a pointer to a git folder elsewhere")
+			}
+		case "rebase-merge":
+			c.move(path, "commands for a rebase to run")
+		default:
+			c.move(path, "a pointer to objects elsewhere")
+		}
+	}
+}
+
+// disarmConfig leaves a file alone only if it is, byte for byte, what we would
+// write in its place. So it does not matter whether git parses it as we do.
+func (c *checker) disarmConfig(file string) {
+	text, _ := readSmall(file) // what cannot be read is moved
+	entries, _ := parseConfig(text)
+	inert := renderConfig(slices.DeleteFunc(entries, func(e entry) bool {
+		if e.name() == "core.worktree" {
+			tree, err := paths.Resolve(paths.From(filepath.Dir(file), e.text()))
+			return err != nil || !c.canDisarm(tree) || len(tree.Links) > 0
+		}
+		return !isInert(e)
+	}))
+	info, err := os.Lstat(file)
+	if err == nil && info.Mode().IsRegular() && info.Size() == int64(len(text)) && bytes.Equal(inert, []byte(text)) {
+		return
+	}
+	if c.move(file, "git configuration that could run a program") && err == nil {
+		c.create(file, inert, info)
+	}
+}
+
+func hasHooks(dir string) bool {
+	info, err := os.Lstat(dir)
+	if err != nil || !info.IsDir() {
+		return true
+	}
+	hooks, err := os.ReadDir(dir)
+	return err != nil || slices.ContainsFunc(hooks, func(h fs.DirEntry) bool { return !strings.HasSuffix(h.Name(), ".sample") })
+}
+
+// fingerprint changes when anything in a git folder changes that could run a program.
+func fingerprint(dir string) string {
+	sum := sha256.New()
+	note := func(path string) {
+		for _, stat := range []func(string) (fs.FileInfo, error){os.Lstat, os.Stat} {
+			if info, err := stat(path); err == nil {
+				s := info.Sys().(*syscall.Stat_t)
+				fmt.Fprintln(sum, path, s.Ino, s.Ctim, s.Size)
+			}
+		}
+	}
+	for _, part := range armedParts {
+		note(filepath.Join(dir, part))
+		children, _ := os.ReadDir(filepath.Join(dir, part)) // most are files, or missing
+		for _, child := range children {
+			note(filepath.Join(dir, part, child.Name()))
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}

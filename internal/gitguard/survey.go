@@ -1,0 +1,271 @@
+// Package gitguard keeps a command from the real git folders. Before a run it
+// finds them, and says what to show in their place and what to protect. After
+// the run it disarms what the command has planted. It never runs git.
+package gitguard
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/paths"
+)
+
+const maxFileSize = 4 << 20 // of a config or a pointer file
+
+// Search says where to look. All paths are absolute and resolved.
+type Search struct {
+	Workspace string
+	// Others are more folders that the command can write to.
+	Others []string
+	// Tops are folders that it can read. Only their own .git is looked for.
+	Tops []string
+	Skip []string
+	Home string
+}
+
+// A Repo is a work tree with its git folders.
+type Repo struct {
+	WorkTree  string
+	GitDir    string // has HEAD and the index
+	CommonDir string // has the objects and the config; mostly the same
+}
+
+// A Survey is what must be guarded. A path in it need not exist.
+type Survey struct {
+	Repos []Repo
+	// Secrets are the credentials in git's configuration.
+	Secrets []string
+	// Fixed can never be written: pointer files, included configuration, and
+	// what links in a git folder lead to.
+	Fixed []string
+	// HookPaths are the folders of core.hooksPath.
+	HookPaths []string
+	// Hidden are included files with credentials, and folders that could not be searched.
+	Hidden []string
+	// Links are the symbolic links on the way to a git folder.
+	Links []paths.Link
+
+	roots   []string
+	home    string
+	folders []string // git folders to replace
+	trusted []string // those of them that may lead out of the roots
+	dotGits []string
+	known   map[string]string // the fingerprints of other layouts
+	configs map[string][]entry
+}
+
+// Find surveys the folders that a command will see.
+func Find(search Search) (*Survey, error) {
+	s := &Survey{
+		roots: append([]string{search.Workspace}, search.Others...), home: search.Home,
+		known: map[string]string{}, configs: map[string][]entry{},
+	}
+	var seen sightings
+	for i, root := range s.roots {
+		if err := seen.scan(root, ".", slices.Concat(search.Skip, s.roots[:i]), false); err != nil {
+			return nil, err
+		}
+	}
+	for _, top := range search.Tops {
+		if dotGit := filepath.Join(top, ".git"); exists(dotGit) && !paths.WithinAny(top, s.roots) {
+			seen.dotGits = append(seen.dotGits, dotGit)
+		}
+	}
+	s.Hidden, s.dotGits = seen.closed, slices.Compact(seen.dotGits)
+	for _, dotGit := range s.dotGits {
+		s.addRepo(dotGit, filepath.Dir(dotGit) == search.Workspace)
+	}
+	for _, layout := range seen.layouts {
+		s.addLayout(layout)
+	}
+	slices.Sort(s.folders)
+	s.folders = slices.Compact(s.folders)
+	return s, nil
+}
+
+// addRepo follows a .git to its folders. Only the workspace's own may lead
+// outside unchecked: any other could be left by an earlier command, to make us
+// show a repository that is none of its business.
+func (s *Survey) addRepo(dotGit string, trusted bool) {
+	gitDir, err := s.follow(dotGit)
+	if err == nil && gitDir.Info != nil && !gitDir.IsDir() {
+		s.Fixed = append(s.Fixed, dotGit)
+		gitDir, err = s.followFile(gitDir.Path, "gitdir: ", filepath.Dir(dotGit))
+	}
+	if err != nil || gitDir.Path != dotGit && !exists(filepath.Join(gitDir.Path, "HEAD")) {
+		return // it leads nowhere, and a new repository there is found after the run
+	}
+	if gitDir.Path != dotGit && !paths.WithinAny(gitDir.Path, s.roots) {
+		if !trusted && !paths.WithinAny(gitDir.Path, s.trusted) && !pointsBack(gitDir.Path, dotGit) {
+			return
+		}
+		trusted = true
+	}
+	repo := Repo{WorkTree: filepath.Dir(dotGit), GitDir: gitDir.Path, CommonDir: gitDir.Path}
+	if common, err := s.followFile(filepath.Join(repo.GitDir, "commondir"), "", repo.GitDir); err == nil &&
+		exists(filepath.Join(common.Path, "objects")) && (trusted || paths.WithinAny(common.Path, s.roots)) {
+		repo.CommonDir = common.Path
+	}
+	s.folders = append(s.folders, repo.GitDir, repo.CommonDir)
+	if trusted {
+		s.trusted = append(s.trusted, repo.GitDir, repo.CommonDir)
+	}
+	if exists(filepath.Join(repo.GitDir, "HEAD")) {
+		s.Repos = append(s.Repos, repo)
+	}
+	s.guardHooks(repo)
+}
+
+// addLayout leaves a bare repository as ordinary files, since it is mostly a
+// tracked fixture, unless it holds a credential.
+func (s *Survey) addLayout(dir string) {
+	if paths.WithinAny(dir, s.folders) {
+		return
+	}
+	if entries, _ := readConfig(filepath.Join(dir, "config")); len(secretsIn(entries)) > 0 {
+		s.folders = append(s.folders, dir)
+		s.config(filepath.Join(dir, "config"), 0)
+		return
+	}
+	s.known[dir] = fingerprint(dir)
+}
+
+func (s *Survey) guardHooks(repo Repo) {
+	entries := slices.Concat(
+		s.config("/etc/gitconfig", 0),
+		s.config(filepath.Join(s.home, ".config/git/config"), 0), s.config(filepath.Join(s.home, ".gitconfig"), 0),
+		s.config(filepath.Join(repo.CommonDir, "config"), 0), s.config(filepath.Join(repo.GitDir, "config.worktree"), 0))
+	folders := []string{repo.GitDir, repo.CommonDir, filepath.Join(repo.CommonDir, "hooks")}
+	for _, e := range entries {
+		if path := s.expand(repo.WorkTree, e.text()); e.name() == "core.hookspath" && path != repo.WorkTree {
+			s.HookPaths, folders = append(s.HookPaths, path), append(folders, path)
+		}
+	}
+	for _, dir := range slices.Compact(folders) {
+		children, _ := os.ReadDir(dir) // most need not exist
+		for _, child := range children {
+			if child.Type() == os.ModeSymlink {
+				s.Fixed = append(s.Fixed, filepath.Join(dir, child.Name()))
+			}
+		}
+	}
+}
+
+// config returns a file's entries with those that it includes, on any
+// condition, and notes what they bring to protect.
+func (s *Survey) config(file string, depth int) []entry {
+	const maxDepth = 10 // as in git
+	if entries, read := s.configs[file]; read || depth > maxDepth {
+		return entries
+	}
+	s.configs[file] = nil
+	own, err := readConfig(file)
+	secrets := secretsIn(own)
+	s.Secrets = append(s.Secrets, secrets...)
+	if len(secrets) > 0 || err != nil && exists(file) || mayHoldCredentials(own) {
+		s.Hidden = append(s.Hidden, file)
+	}
+	var all []entry
+	for _, e := range own {
+		if name := e.name(); name != "include.path" && name != "includeif.*.path" {
+			all = append(all, e)
+			continue
+		}
+		included := s.expand(filepath.Dir(file), e.text())
+		s.Fixed = append(s.Fixed, included)
+		for _, inner := range s.config(included, depth+1) {
+			// Of what is included on a condition, only this can matter.
+			if e.subsection == nil || inner.name() == "core.hookspath" {
+				all = append(all, inner)
+			}
+		}
+	}
+	s.configs[file] = all
+	return all
+}
+
+// mayHoldCredentials covers those that are too short to be redacted.
+func mayHoldCredentials(entries []entry) bool {
+	return slices.ContainsFunc(entries, func(e entry) bool { return strings.EqualFold(e.key, "extraheader") })
+}
+
+func readConfig(file string) ([]entry, error) {
+	text, err := readSmall(file)
+	if err != nil {
+		return nil, err
+	}
+	return parseConfig(text)
+}
+
+// readSmall follows links, and never waits.
+func readSmall(file string) (string, error) {
+	data, err := fswalk.ReadFile(unix.AT_FDCWD, file, maxFileSize)
+	if err != nil && !os.IsNotExist(err) {
+		if file, err = filepath.EvalSymlinks(file); err == nil {
+			data, err = fswalk.ReadFile(unix.AT_FDCWD, file, maxFileSize)
+		}
+	}
+	return string(data), err
+}
+
+func (s *Survey) expand(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(s.home, rest)
+	}
+	return paths.From(dir, path)
+}
+
+func (s *Survey) follow(path string) (paths.Resolved, error) {
+	resolved, err := paths.Resolve(path)
+	s.Links = append(s.Links, resolved.Links...)
+	return resolved, err
+}
+
+func (s *Survey) followFile(file, prefix, base string) (paths.Resolved, error) {
+	target, err := pointer(file, prefix, base)
+	if err != nil {
+		return paths.Resolved{}, err
+	}
+	return s.follow(target)
+}
+
+// pointer returns the path that a file holds after prefix. It is not cleaned,
+// since ".." after a symbolic link does not undo it.
+func pointer(file, prefix, base string) (string, error) {
+	text, err := readSmall(file)
+	if err != nil {
+		return "", err
+	}
+	target, ok := strings.CutPrefix(strings.TrimRight(text, "\r\n"), prefix)
+	if !ok || target == "" || strings.Contains(target, "\x00") {
+		return "", fmt.Errorf("%s names no folder", file)
+	}
+	if !filepath.IsAbs(target) {
+		target = base + "/" + target
+	}
+	return target, nil
+}
+
+// pointsBack reports whether gitDir knows dotGit as its linked work tree.
+func pointsBack(gitDir, dotGit string) bool {
+	target, err := pointer(filepath.Join(gitDir, "gitdir"), "", gitDir)
+	if err != nil {
+		return false
+	}
+	resolved, err := paths.Resolve(target)
+	return err == nil && resolved.Path == dotGit
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Folders returns the git folders that are replaced by views.
+func (s *Survey) Folders() []string { return s.folders }

@@ -1,0 +1,196 @@
+package layout
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/gitguard"
+	"github.com/org/infraweaver/internal/paths"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+	"github.com/org/infraweaver/internal/toolchain"
+)
+
+// protectedInWorkTree decide what later workflow runs do.
+var protectedInWorkTree = []string{".github/workflows", ".github/actions", config.ProfileDir}
+
+// guard takes from the command what it must not change or see, wherever that is shown.
+func (b *builder) guard(hidden []string) error {
+	git, err := b.findGit(hidden)
+	if err != nil {
+		return err
+	}
+	b.addViews(git)
+	for _, path := range b.protectedPaths() {
+		b.protect(path, false)
+	}
+	for _, path := range git.HookPaths {
+		// Tools such as husky write there again at each install.
+		b.protect(path, b.Files.GitMode == config.GitScratch)
+	}
+	if err := b.openInWorkspace(git); err != nil {
+		return err
+	}
+	for _, path := range slices.Concat(git.Fixed, b.runner.readOnly) {
+		if r, err := paths.Resolve(path); path != "" && err == nil && !paths.Within(b.Workspace.Path, r.Path) {
+			b.fix(r, false)
+		}
+	}
+	for _, path := range slices.Concat(hidden, b.credentials(), git.Hidden, b.runner.sealed) {
+		b.hide(path, slices.Contains(hidden, path))
+	}
+	for _, dir := range b.runner.shells {
+		if dir != "" && !paths.Within(dir, b.Workspace.Path) && b.tree.shows(dir) {
+			b.cover(dir)
+		}
+	}
+	return nil
+}
+
+func (b *builder) findGit(hidden []string) (*gitguard.Survey, error) {
+	others := slices.DeleteFunc(slices.Clone(b.Baseline.Roots), func(root string) bool {
+		return root == b.Workspace.Path || slices.Contains(b.missing, root)
+	})
+	skip := slices.Concat(hidden, b.runner.sealed, []string{b.home, b.runner.temp})
+	git, err := gitguard.Find(gitguard.Search{Workspace: b.Workspace.Path, Others: others, Tops: b.reads, Skip: skip, Home: b.home})
+	if err != nil {
+		return nil, err
+	}
+	baseline := git.Baseline()
+	b.Baseline.Guarded, b.Baseline.Known = append(baseline.Guarded, skip...), baseline.Known
+	b.Secrets = git.Secrets
+	for _, repo := range git.Repos {
+		if paths.Within(repo.WorkTree, b.Workspace.Path) {
+			b.Repos = append(b.Repos, repo)
+		}
+	}
+	return git, nil
+}
+
+func (b *builder) addViews(git *gitguard.Survey) {
+	for _, m := range git.Mounts(gitguard.Views{
+		Scratch:   b.Files.GitMode == config.GitScratch,
+		LooseStat: b.owned != plan.RemapNever || b.Files.WorkspaceMode == config.WorkspaceScratch,
+		Extra:     b.Checkout,
+	}) {
+		if m.Remap = min(b.owned, plan.RemapIfPossible); b.Checkout.Dir != "" && m.Source == b.Checkout.Dir {
+			m.Remap = b.theirs
+		}
+		b.tree.add(m)
+	}
+	b.tree.pinLinks(git.Links)
+	b.tree.link(git.Links)
+}
+
+func (b *builder) protectedPaths() []string {
+	list := slices.Clone(b.Protect)
+	trees := []string{b.Workspace.Path}
+	for _, repo := range b.Repos {
+		trees = append(trees, repo.WorkTree)
+	}
+	for _, tree := range slices.Compact(trees) {
+		for _, name := range protectedInWorkTree {
+			list = append(list, filepath.Join(tree, name))
+		}
+	}
+	return list
+}
+
+// protect fixes a path, unless write-paths opens it. Listing a folder above the
+// workspace does not.
+func (b *builder) protect(path string, throwAway bool) {
+	r, err := paths.Resolve(path)
+	if err != nil || paths.Within(b.Workspace.Path, r.Path) || slices.ContainsFunc(b.Writable, func(open string) bool {
+		return paths.Within(r.Path, open) && (paths.Within(open, b.Workspace.Path) || open == r.Path)
+	}) {
+		return
+	}
+	if b.Checkout.Dir != "" && paths.Within(r.Path, b.Workspace.Path) {
+		b.Protected = append(b.Protected, r.Path)
+		return
+	}
+	b.fix(r, throwAway)
+}
+
+// fix keeps a path as it is on the host. One that does not exist cannot be
+// mounted, and is checked after the run.
+func (b *builder) fix(r paths.Resolved, throwAway bool) {
+	b.tree.pinLinks(r.Links)
+	if !b.tree.changeable(r.Path) {
+		return
+	}
+	b.Protected = append(b.Protected, r.Path)
+	switch {
+	case r.Info == nil:
+		if b.tree.lasts(r.Path) && !slices.ContainsFunc(b.Writable, func(open string) bool { return paths.Within(open, r.Path) }) {
+			b.Baseline.Absent = append(b.Baseline.Absent, r.Path)
+		}
+	case throwAway && r.IsDir():
+		b.tree.add(plan.Mount{Kind: plan.Overlay, Target: r.Path, Source: r.Path, Remap: b.owned, Fallback: plan.CopyAll})
+	default:
+		b.tree.add(plan.Mount{Kind: plan.Bind, Target: r.Path, Source: r.Path, Remap: min(b.owned, plan.RemapIfPossible)})
+	}
+}
+
+// openInWorkspace adds the write-paths that lie in the workspace, where they are not writable anyway.
+func (b *builder) openInWorkspace(git *gitguard.Survey) error {
+	for _, path := range b.Writable {
+		if paths.WithinAny(path, git.Folders()) && !paths.WithinAny(b.Workspace.Path, git.Folders()) || slices.Contains(git.Fixed, path) {
+			return fmt.Errorf("write-paths: %w", errWriteGit(path))
+		}
+		if !paths.Within(path, b.Workspace.Path) || b.tree.lasts(path) || path == b.Workspace.Path && b.Checkout.Dir != "" {
+			continue
+		}
+		r, err := paths.Resolve(path)
+		if err != nil {
+			return fmt.Errorf("write-paths: %w", err)
+		}
+		b.openForWriting(r)
+	}
+	return nil
+}
+
+// credentials are the files of known tools, less those that the user listed by name.
+func (b *builder) credentials() []string {
+	files := toolchain.Credentials(b.Outer.Get("HOME"), b.Outer.Get)
+	files = slices.DeleteFunc(files, func(file string) bool { return slices.Contains(b.reads, file) || slices.Contains(b.Writable, file) })
+	entries, _ := os.ReadDir(b.Workspace.Path) // the survey has read it
+	for _, entry := range entries {
+		if isCloudKey, _ := filepath.Match("gha-creds-*.json", entry.Name()); isCloudKey && entry.Type().IsRegular() {
+			files = append(files, filepath.Join(b.Workspace.Path, entry.Name()))
+		}
+	}
+	return files
+}
+
+// hide covers a path wherever it would be seen. With all it also takes away
+// what is mounted below it.
+func (b *builder) hide(path string, all bool) {
+	if r, err := paths.Resolve(path); err == nil {
+		path = r.Path
+	}
+	if all {
+		maps.DeleteFunc(b.tree, func(target string, m plan.Mount) bool {
+			return paths.Within(target, path) && (m.Kind != plan.Disk || b.tree.shows(filepath.Dir(path)))
+		})
+	}
+	if b.tree.shows(path) {
+		b.cover(path)
+	}
+}
+
+func (b *builder) cover(path string) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return
+	}
+	kind := plan.File
+	if info.IsDir() {
+		kind = plan.Memory
+	}
+	b.tree.add(plan.Mount{Kind: kind, Target: path})
+	b.Hidden = append(b.Hidden, path)
+}

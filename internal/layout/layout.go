@@ -1,0 +1,130 @@
+// Package layout decides what the command's file system looks like, and turns
+// that into the mounts of a plan.
+package layout
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/env"
+	"github.com/org/infraweaver/internal/gitguard"
+	"github.com/org/infraweaver/internal/paths"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+)
+
+// ownPlaces are the init's. Nothing of the host can be shown in them.
+var ownPlaces = []string{"/proc", "/dev/pts", plan.OwnDir}
+
+// A Request is what a layout depends on.
+type Request struct {
+	Workspace Workspace
+	Files     config.Files
+	// Path is the folders to put in front of PATH.
+	Path []string
+	// Outer is the supervisor's environment. Never an env file's, which comes
+	// from the repository and must not choose what is shown.
+	Outer       *env.Set
+	User        plan.User
+	StateDir    string
+	HostNetwork bool
+	// Protect is more protected paths, such as the profile's file.
+	Protect []string
+	// Checkout, if set, makes the workspace and its git folder throw-away layers
+	// in which one of these commits can be checked out, protected paths included.
+	Checkout gitguard.Objects
+}
+
+// A Layout is the command's file system.
+type Layout struct {
+	Mounts []plan.Mount
+	// Env is the variables that name its private places, and PathFront what goes
+	// in front of PATH.
+	Env       *env.Set
+	PathFront []string
+	// Repos are the repositories in the workspace.
+	Repos []gitguard.Repo
+	// Secrets are the credentials in git's configuration.
+	Secrets []string
+	// Protected and Hidden are absolute. A protected path need not exist.
+	Protected, Hidden []string
+	// Writable are the write-paths.
+	Writable []string
+	// Baseline is for the check after the run.
+	Baseline gitguard.Baseline
+	Warnings []string
+}
+
+type builder struct {
+	Request
+	Layout
+	tree    tree
+	home    string
+	runner  runner
+	reads   []string
+	missing []string // write-paths to create
+	// owned is for what belongs to the workspace's owner, and theirs for what
+	// may belong to root.
+	owned, theirs plan.Remap
+}
+
+// Build works the layout out. All that it changes on disk is to create missing
+// write-paths, once nothing can be refused any more.
+func Build(r Request) (*Layout, error) {
+	b := &builder{Request: r, Layout: Layout{Env: new(env.Set)}, tree: tree{}}
+	if r.Checkout.Dir != "" {
+		b.Files.WorkspaceMode, b.Files.GitMode = config.WorkspaceScratch, config.GitScratch
+	}
+	if os.Geteuid() == 0 && r.User.UID == plan.StandIn {
+		b.owned = plan.RemapAlways
+	}
+	if os.Geteuid() == 0 {
+		b.theirs = plan.RemapIfPossible
+	}
+	b.addSystem()
+	b.addPrivate()
+	b.runner = findRunner(r.Outer, b.home, r.StateDir)
+	b.addWorkspace()
+	if err := b.addListed(); err != nil {
+		return nil, err
+	}
+	b.addTools()
+	b.addIdentity()
+	hidden, err := b.findHidden()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.guard(hidden); err != nil {
+		return nil, err
+	}
+	if err := b.addOwnFiles(); err != nil {
+		return nil, err
+	}
+	b.Mounts = b.tree.mounts(r.Workspace.Path)
+	return &b.Layout, b.createMissing()
+}
+
+func (b *builder) warnf(format string, args ...any) {
+	b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (b *builder) addWorkspace() {
+	m := plan.Mount{Kind: plan.Bind, Target: b.Workspace.Path, Source: b.Workspace.Path, Remap: b.owned}
+	switch b.Files.WorkspaceMode {
+	case config.WorkspaceWrite:
+		m.Writable = true
+		b.Baseline.Roots = append(b.Baseline.Roots, m.Target)
+	case config.WorkspaceScratch:
+		m.Kind, m.Fallback = plan.Overlay, plan.CopyAll
+	}
+	b.tree.add(m)
+	b.tree.link(b.Workspace.links)
+}
+
+// remapFor returns how to show something outside the workspace to the user.
+func (b *builder) remapFor(r paths.Resolved) plan.Remap {
+	if uid, _ := paths.Owner(r.Info); uid != 0 {
+		return plan.RemapNever
+	}
+	return b.theirs
+}
