@@ -36,6 +36,9 @@ func (s *Settings) ProfilePath() string {
 	return path.Join(ProfileDir, s.Profile+".yml")
 }
 
+// Omit leaves a setting out of the profile.
+func (p *Profile) Omit(name string) { delete(p.texts, name) }
+
 // Apply takes from p each setting that no input or flag gave. A profile may
 // serve several subcommands, so a key that this one does not take is skipped.
 func (s *Settings) Apply(p *Profile) error {

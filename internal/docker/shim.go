@@ -8,7 +8,8 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"syscall"
+
+	"github.com/org/infraweaver/internal/interrupt"
 )
 
 // Options is the step that the shim was started for.
@@ -18,17 +19,12 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-// cancelSignals are passed on to the sibling, where they cancel the run.
-func cancelSignals() []os.Signal {
-	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP}
-}
-
 // Shim runs the step in a sibling container, and returns its exit status once
 // it is gone. After an error the sibling may not have set the step's outputs.
 func Shim(ctx context.Context, o Options) (exit int, err error) {
 	// A signal that comes early waits here, so that the sibling reports it.
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, cancelSignals()...)
+	signal.Notify(signals, interrupt.Signals()...)
 	defer signal.Stop(signals)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/org/infraweaver/internal/interrupt"
 )
 
 const (
@@ -26,11 +27,6 @@ type Handover struct {
 	Notices []string
 }
 
-// Cancelled is the cause with which [Sibling] cancels its context.
-type Cancelled struct{ Signal syscall.Signal }
-
-func (c Cancelled) Error() string { return "cancelled: " + c.Signal.String() }
-
 // Sibling takes the step from stdin and gives this process the root, the
 // environment and the working folder of a run step, and then calls run. The
 // context ends when the shim is signalled or dies.
@@ -40,11 +36,8 @@ func Sibling(run func(context.Context, Handover) int) int {
 		fmt.Fprintf(os.Stderr, "infraweaver: %s is only for the container that the Docker action starts\n", SiblingCommand)
 		return exitOwnFailure
 	}
-	ctx, cancel := context.WithCancelCause(context.Background())
+	ctx, cancel := interrupt.Context()
 	defer cancel(nil)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, cancelSignals()...)
-	go func() { cancel(Cancelled{(<-signals).(syscall.Signal)}) }()
 
 	stdin := json.NewDecoder(os.Stdin)
 	handover, err := takeOver(stdin)
@@ -67,9 +60,9 @@ func exitAfter(limit time.Duration) *time.Timer {
 func followShim(stdin *json.Decoder, cancel context.CancelCauseFunc) {
 	var sig syscall.Signal
 	for stdin.Decode(&sig) == nil {
-		cancel(Cancelled{sig})
+		cancel(interrupt.Signal(sig))
 	}
-	cancel(Cancelled{syscall.SIGHUP})
+	cancel(interrupt.Signal(syscall.SIGHUP))
 	exitAfter(orphanLimit)
 }
 

@@ -13,7 +13,6 @@ import (
 type Filtered struct {
 	Inner    *Set     // the command's variables, less those that the sandbox sets itself
 	Withheld []string // sorted names of outer variables that did not pass
-	Secrets  []string // values to redact
 	Warnings []string // they name variables, never values
 }
 
@@ -22,7 +21,6 @@ type Filtered struct {
 func Filter(outer *Set, pass []string, file *Set) Filtered {
 	f := Filtered{Inner: &Set{}}
 	for name, value := range outer.All() {
-		f.Secrets = append(f.Secrets, secretsOf(name, value)...)
 		_, replaced := file.Lookup(name)
 		switch {
 		case replaced, setInside(name), isOurSetting(name):
@@ -36,7 +34,6 @@ func Filter(outer *Set, pass []string, file *Set) Filtered {
 		f.checkRequest(name, outer)
 	}
 	for name, value := range file.All() {
-		f.Secrets = append(f.Secrets, secretsOf(name, value)...)
 		if isFileCommand(name) {
 			f.warn("env-file: %s is ignored, because the sandbox sets its own", name)
 			continue

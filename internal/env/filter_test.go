@@ -70,8 +70,9 @@ func TestFilter(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			got := Filter(FromList(tt.outer), tt.pass, FromList(tt.file))
-			if !slices.Equal(got.Inner.List(), tt.inner) || !slices.Equal(got.Withheld, tt.withheld) || !slices.Equal(got.Secrets, tt.secrets) {
-				t.Errorf("inner %q, withheld %q, secrets %q", got.Inner.List(), got.Withheld, got.Secrets)
+			secrets := append(Secrets(FromList(tt.outer)), Secrets(FromList(tt.file))...)
+			if !slices.Equal(got.Inner.List(), tt.inner) || !slices.Equal(got.Withheld, tt.withheld) || !slices.Equal(secrets, tt.secrets) {
+				t.Errorf("inner %q, withheld %q, secrets %q", got.Inner.List(), got.Withheld, secrets)
 			}
 			if !slices.EqualFunc(got.Warnings, tt.warnings, strings.Contains) || strings.Contains(strings.Join(got.Warnings, ""), "canary") {
 				t.Errorf("warnings %q, want %q", got.Warnings, tt.warnings)

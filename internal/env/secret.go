@@ -89,3 +89,12 @@ func pointsToSecret(name, value string) bool {
 	_, err := os.Lstat(value)
 	return err == nil
 }
+
+// Secrets returns the values in a set that are to be redacted.
+func Secrets(set *Set) []string {
+	var secrets []string
+	for name, value := range set.All() {
+		secrets = append(secrets, secretsOf(name, value)...)
+	}
+	return secrets
+}

@@ -1,11 +1,9 @@
 package confine
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -18,10 +16,8 @@ const procFlags = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 // A keeper is PID 1 of one command's namespaces. When it dies, the kernel kills
 // all that the command started.
 type keeper struct {
-	*child
-	socket int
-	// Its namespaces, which the command enters.
-	pids, mounts int
+	*helper
+	pids, mounts int // its namespaces, which the command enters
 }
 
 // signal sends sig to every process but the keeper, and reports whether there
@@ -33,12 +29,6 @@ func (k *keeper) signal(sig unix.Signal) bool {
 	}
 	_, err := wire.ReadFull(k.socket, answer)
 	return err != nil || unix.Errno(answer[0]) != unix.ESRCH
-}
-
-// end returns when no process of the namespace is left.
-func (k *keeper) end() {
-	k.child.end()
-	wire.CloseAll([]int{k.socket, k.pids, k.mounts})
 }
 
 // keepers starts keepers, ahead of time where it can tell that one will be needed.
@@ -142,38 +132,15 @@ func (ks *keepers) close() {
 }
 
 func (ks *keepers) start(private string) (*keeper, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	h, err := startHelper(unix.CLONE_NEWPID|unix.CLONE_NEWNS, 2, func(p *program) { ks.setUp(p, private) })
 	if err != nil {
-		return nil, err
-	}
-	p := ks.program(pair[1], private)
-	child, err := p.fork(unix.CLONE_NEWPID|unix.CLONE_NEWNS, -1)
-	unix.Close(pair[1])
-	if err != nil {
-		unix.Close(pair[0])
 		return nil, fmt.Errorf("create the command's namespaces: %w", err)
 	}
-	report := make([]byte, failureSize)
-	fds, err := wire.ReadFull(pair[0], report)
-	if err == nil && len(fds) != 2 {
-		err = p.explain(parseFailure(report))
-	}
-	// The command shares the keeper's uid, and so can starve it.
-	if err = errors.Join(err, unix.SetsockoptTimeval(pair[0], unix.SOL_SOCKET, unix.SO_RCVTIMEO, &unix.Timeval{Sec: 1})); err != nil {
-		child.end()
-		wire.CloseAll(append(fds, pair[0]))
-		return nil, fmt.Errorf("set up the command's namespaces: %w", err)
-	}
-	return &keeper{child: child, socket: pair[0], pids: fds[0], mounts: fds[1]}, nil
+	return &keeper{helper: h, pids: h.namespaces[0], mounts: h.namespaces[1]}, nil
 }
 
-func (ks *keepers) program(socket int, private string) *program {
-	const pids, mounts = 1, 2 // the first free descriptors
+func (ks *keepers) setUp(p *program, private string) {
 	here := int(unix.AT_FDCWD)
-	p := newProgram(0)
-	p.relay = true
-	p.add("take the socket", unix.SYS_DUP3, uintptr(socket), 0)
-	p.add("close descriptors", unix.SYS_CLOSE_RANGE, 1, lastFD)
 	bind := func(source, target string) {
 		p.add("mount "+target, unix.SYS_MOUNT, p.text(source), p.text(target), 0, unix.MS_BIND)
 	}
@@ -193,9 +160,9 @@ func (ks *keepers) program(socket int, private string) *program {
 	for _, cover := range ks.covers {
 		bind(cover[0], cover[1])
 	}
-	p.add("open the PID namespace", unix.SYS_OPENAT, uintptr(here), p.text("proc/self/ns/pid"))
-	p.add("open the mount namespace", unix.SYS_OPENAT, uintptr(here), p.text("proc/self/ns/mnt"))
-	p.add("leave the backstage", unix.SYS_SETNS, mounts, unix.CLONE_NEWNS)
+	p.openNamespace("pid")
+	p.openNamespace("mnt")
+	p.add("leave the backstage", unix.SYS_SETNS, 2, unix.CLONE_NEWNS)
 	for _, c := range capabilities() {
 		p.add("empty the bounding set", unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, c)
 	}
@@ -204,13 +171,4 @@ func (ks *keepers) program(socket int, private string) *program {
 	p.add("protect its memory", unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 0)
 	p.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
 	p.add("reap orphans", unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), ref(p, &sigaction{handler: ignoreSignal}), 0, sigsetSize)
-	p.add("report", unix.SYS_SENDMSG, 0, ref(p, messageWith(pids, mounts)))
-	p.add("close descriptors", unix.SYS_CLOSE_RANGE, 1, lastFD)
-	return p
-}
-
-func messageWith(fds ...int) *unix.Msghdr {
-	rights := unix.UnixRights(fds...)
-	data := &unix.Iovec{Base: unsafe.SliceData(make([]byte, failureSize)), Len: failureSize}
-	return &unix.Msghdr{Iov: data, Iovlen: 1, Control: &rights[0], Controllen: uint64(len(rights))}
 }

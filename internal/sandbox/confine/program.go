@@ -19,9 +19,8 @@ type program struct {
 	names []string // of the calls, for errors
 	// report is where the child writes a failure.
 	report uintptr
-	// then is what follows the calls. With neither, the child exits.
-	exec  *execution
-	relay bool
+	// exec follows the calls. Without one, the child relays signals.
+	exec *execution
 
 	keep []unsafe.Pointer // what the calls' arguments point to
 }
@@ -151,7 +150,7 @@ func (p *program) run() failure {
 	var errno syscall.Errno
 	if p.exec != nil {
 		errno = p.exec.run()
-	} else if p.relay {
+	} else {
 		relaySignals()
 	}
 	return failure{uint32(len(p.calls)), uint32(errno)}

@@ -53,22 +53,24 @@ func (b *builder) rootAsUser() (int, error) {
 	if b.remapping != 0 {
 		return b.remapping, nil
 	}
-	sleeper := newProgram(-1)
-	sleeper.add("wait", unix.SYS_PPOLL)
-	child, err := sleeper.fork(unix.CLONE_NEWUSER, -1)
+	h, err := startHelper(0, 1, func(p *program) {
+		// The kernel refuses a process whose root is not the topmost mount.
+		p.openNamespace("mnt")
+		p.add("go to the top", unix.SYS_SETNS, 1, unix.CLONE_NEWNS)
+		p.add("close a descriptor", unix.SYS_CLOSE, 1)
+		p.add("create a user namespace", unix.SYS_UNSHARE, unix.CLONE_NEWUSER)
+		p.openNamespace("user")
+	})
 	if err != nil {
-		return 0, fmt.Errorf("%w: create a user namespace: %w", errNoRemap, err)
-	}
-	defer child.end()
-	proc := stageProc + "/" + strconv.Itoa(child.pid)
-	err = errors.Join(writeSwap(proc+"/uid_map", b.plan.User.UID), writeSwap(proc+"/gid_map", b.plan.User.GID))
-	if err == nil {
-		b.remapping, err = unix.Open(proc+"/ns/user", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	}
-	if err != nil {
-		b.remapping = 0
 		return 0, fmt.Errorf("%w: %w", errNoRemap, err)
 	}
+	defer h.end()
+	proc := stageProc + "/" + strconv.Itoa(h.pid)
+	err = errors.Join(writeSwap(proc+"/uid_map", b.plan.User.UID), writeSwap(proc+"/gid_map", b.plan.User.GID))
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w", errNoRemap, err)
+	}
+	b.remapping, h.namespaces = h.namespaces[0], nil
 	b.toClose = append(b.toClose, b.remapping)
 	return b.remapping, nil
 }

@@ -1,0 +1,43 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/org/infraweaver/internal/env"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+)
+
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+func (j *job) filterEnv(context.Context) error {
+	var file *env.Set
+	if name := j.Settings.EnvFile; name != "" {
+		data, err := j.workspace.ReadFile(name, env.MaxFileSize)
+		if err != nil {
+			return fmt.Errorf("env-file: %w", err)
+		}
+		if file, err = env.ParseFile(name, data); err != nil {
+			return err
+		}
+		j.addSecrets(env.Secrets(file)...)
+	}
+	filtered := env.Filter(j.outer, j.Settings.PassEnv, file)
+	j.env, j.report.Withheld = filtered.Inner, filtered.Withheld
+	for _, warning := range filtered.Warnings {
+		j.warnf("%s", warning)
+	}
+	return nil
+}
+
+// completeEnv adds the variables that name places inside. The env file beats them.
+func (j *job) completeEnv() {
+	for name, value := range j.layout.Env.All() {
+		if _, set := j.env.Lookup(name); !set {
+			j.env.Set(name, value)
+		}
+	}
+	j.env.Set("PATH", strings.Join(append(j.layout.PathFront, cmp.Or(j.env.Get("PATH"), defaultPath), plan.BinDir), ":"))
+}

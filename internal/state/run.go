@@ -1,0 +1,169 @@
+package state
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/gitguard"
+	"github.com/org/infraweaver/internal/paths"
+)
+
+// The names in a run's folder.
+const (
+	runPrefix   = "run-"
+	recordName  = "record"
+	scratchName = "scratch"
+	workName    = "work"
+	asideName   = "aside"
+)
+
+const recordVersion = 1
+
+// A record is what has to be done if the run is killed.
+type record struct {
+	Version int
+	// ID and Folder bind it to its place, so that a copy is worth nothing.
+	ID     string
+	Folder uint64 // the inode
+	Owner  fswalk.Owner
+	Duties
+}
+
+// Duties are what a run leaves to do.
+type Duties struct {
+	Cgroups  []string
+	Baseline gitguard.Baseline
+}
+
+// A Run is the folder of a live run.
+type Run struct {
+	ID   string
+	Path string
+
+	owner  fswalk.Owner
+	folder *os.File
+	record *os.File
+}
+
+// NewRun makes a run's folder. Where the supervisor is root, what the run keeps
+// goes to owner in the end; with shared, so does a new state folder.
+func NewRun(dir string, owner fswalk.Owner, shared bool) (*Run, error) {
+	dirOwner := owner
+	if _, info := nearest(dir); !shared && info != nil {
+		dirOwner.UID, dirOwner.GID = paths.Owner(info)
+	}
+	r := &Run{ID: time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10]), owner: owner}
+	r.Path = filepath.Join(dir, runPrefix+r.ID)
+	err := paths.MkdirAll(dir, 0o700, dirOwner.UID, dirOwner.GID)
+	for made := false; err == nil && !made; {
+		made, err = r.makeFolder()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("state-dir: %w; free some space there, or name another folder", err)
+	}
+	return r, nil
+}
+
+// makeFolder returns false if a sweep removed the empty folder before we had its lock.
+func (r *Run) makeFolder() (made bool, err error) {
+	if err := os.Mkdir(r.Path, 0o700); err != nil {
+		return false, err
+	}
+	if r.folder, err = os.OpenFile(r.Path, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0); err == nil {
+		if err = lock(r.folder, 0); err == nil {
+			_, err = os.Lstat(r.Path)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		r.folder.Close()
+		return false, nil
+	}
+	return true, err
+}
+
+func lock(file *os.File, flags int) error {
+	for {
+		if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|flags); err != unix.EINTR {
+			return err
+		}
+	}
+}
+
+// Scratch is where the sandbox keeps its private files. The init makes it.
+func (r *Run) Scratch() string { return filepath.Join(r.Path, scratchName) }
+
+// Aside is where planted files are moved.
+func (r *Run) Aside() string { return filepath.Join(r.Path, asideName) }
+
+// File is the path of a file that outlasts the run.
+func (r *Run) File(name string) string { return filepath.Join(r.Path, name) }
+
+// TempDir makes a folder for the supervisor's own use, which goes with the run.
+func (r *Run) TempDir(name string) (string, error) {
+	dir := filepath.Join(r.Path, workName, name)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// Record notes the duties, and returns a locked file for the init to hold. A
+// sweep waits for that lock, and so for the end of the run's last process.
+func (r *Run) Record(duties Duties) (*os.File, error) {
+	info, err := r.folder.Stat()
+	if err == nil {
+		r.record, err = os.OpenFile(r.File(recordName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	}
+	var encoded bytes.Buffer
+	if err == nil {
+		err = gob.NewEncoder(&encoded).Encode(record{recordVersion, r.ID, inode(info), r.owner, duties})
+	}
+	if err == nil {
+		_, err = r.record.Write(encoded.Bytes())
+		err = errors.Join(err, lock(r.record, 0))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("state-dir: record the run: %w; free some space there, or name another folder", err)
+	}
+	return r.record, nil
+}
+
+func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+// Close ends the run. With duties left undone, the record stays for a sweep.
+func (r *Run) Close(dutiesDone bool) error {
+	defer r.folder.Close()
+	defer r.record.Close()
+	if !dutiesDone {
+		return nil
+	}
+	return r.tidy()
+}
+
+// tidy leaves only what later steps may want, and gives it to them.
+func (r *Run) tidy() error {
+	folder := int(r.folder.Fd())
+	if err := errors.Join(fswalk.Remove(folder, scratchName), fswalk.Remove(folder, workName)); err != nil {
+		return err
+	}
+	if err := fswalk.Remove(folder, recordName); err != nil || unix.Rmdir(r.Path) == nil || os.Geteuid() != 0 {
+		return err
+	}
+	names, err := r.folder.Readdirnames(0)
+	for _, name := range names {
+		err = errors.Join(err, unix.Fchownat(folder, name, r.owner.UID, r.owner.GID, unix.AT_SYMLINK_NOFOLLOW))
+	}
+	return errors.Join(err, r.folder.Chown(r.owner.UID, r.owner.GID))
+}
+
+// Dir is the state folder.
+func (r *Run) Dir() string { return filepath.Dir(r.Path) }

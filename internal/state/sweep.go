@@ -1,0 +1,121 @@
+package state
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/gitguard"
+	"github.com/org/infraweaver/internal/sandbox/cgroup"
+)
+
+const maxRecordSize = 256 << 20
+
+// Swept is what became of one killed run.
+type Swept struct {
+	ID       string
+	Findings []gitguard.Finding
+	// Err is why it was left, with its record, for a later sweep.
+	Err error
+}
+
+// Sweep clears what killed runs have left in dir. It signals no process: the
+// kernel ends a run's processes with its init, and the init ends with its
+// supervisor. It waits up to patience for an init that is still doing so.
+func Sweep(dir string, patience time.Duration) []Swept {
+	entries, _ := os.ReadDir(dir) // without the folder, nothing was left
+	var swept []Swept
+	for _, entry := range entries {
+		id, isRun := strings.CutPrefix(entry.Name(), runPrefix)
+		if !isRun || !entry.IsDir() {
+			continue
+		}
+		r := &Run{ID: id, Path: filepath.Join(dir, entry.Name())}
+		if r.claim() {
+			findings, err := r.sweep(patience)
+			swept = append(swept, Swept{id, findings, err})
+		}
+		r.folder.Close()
+		r.record.Close()
+	}
+	return swept
+}
+
+// claim locks the folder of a dead run of ours that has something left to clear.
+func (r *Run) claim() bool {
+	var err error
+	if r.folder, err = os.OpenFile(r.Path, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0); err != nil {
+		return false
+	}
+	info, err := r.folder.Stat()
+	if !isOurs(info, err) || lock(r.folder, unix.LOCK_NB) != nil {
+		return false
+	}
+	fd, err := fswalk.Open(int(r.folder.Fd()), recordName, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err == nil {
+		r.record = os.NewFile(uintptr(fd), recordName)
+		return true
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		// It has finished, or was killed before it had started anything, or is
+		// about to take its lock. NewRun starts over in that case.
+		_ = fswalk.Remove(int(r.folder.Fd()), workName) // a later sweep tries again
+		_ = unix.Rmdir(r.Path)                          // only if it is empty
+	}
+	return false
+}
+
+func (r *Run) sweep(patience time.Duration) ([]gitguard.Finding, error) {
+	for deadline := time.Now().Add(patience); lock(r.record, unix.LOCK_NB) != nil; time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return nil, errors.New("its sandbox is still ending")
+		}
+	}
+	rec, err := r.readRecord()
+	if err != nil {
+		return nil, err
+	}
+	r.owner = rec.Owner
+	findings, err := rec.Baseline.Check(r.Aside())
+	for _, path := range rec.Cgroups {
+		if cgroup.BelongsTo(path, r.ID) {
+			err = errors.Join(err, cgroup.RemoveStale(path))
+		}
+	}
+	if err != nil {
+		return findings, err
+	}
+	return findings, r.tidy()
+}
+
+func (r *Run) readRecord() (record, error) {
+	var rec record
+	info, err := r.record.Stat()
+	if !isOurs(info, err) || !info.Mode().IsRegular() {
+		return rec, errors.New("its record is not a file that only this user can have written")
+	}
+	if _, err := os.Lstat(r.Scratch()); err != nil && info.Size() == 0 {
+		// It was killed before it had written the record, and so before its sandbox was built.
+		return record{Owner: fswalk.Owner{UID: -1, GID: -1}}, nil
+	}
+	err = gob.NewDecoder(io.LimitReader(r.record, maxRecordSize)).Decode(&rec)
+	folder, statErr := r.folder.Stat()
+	switch {
+	case err != nil || statErr != nil:
+		return rec, fmt.Errorf("its record cannot be read: %w", errors.Join(err, statErr))
+	case rec.Version != recordVersion:
+		return rec, fmt.Errorf("its record has version %d, which a newer infraweaver can clear", rec.Version)
+	case rec.ID != r.ID || rec.Folder != inode(folder):
+		return rec, errors.New("its record was written for another folder")
+	}
+	return rec, nil
+}
