@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/paths"
 )
 
 // host is the root of the engine's host, as the sibling first sees it.
@@ -80,23 +82,33 @@ func (h host) whyNotTheRunner(mounts []mount, workspace string) string {
 
 // ownerHome returns the HOME of the workspace's owner, who is the runner's user.
 func (h host) ownerHome(workspace string) string {
-	if info := h.stat(workspace); info != nil {
-		if home := homeIn(h.read("/etc/passwd"), info.Sys().(*syscall.Stat_t).Uid); home != "" {
-			return home
-		}
+	uid := h.owner(workspace)
+	if home := homeIn(h.read("/etc/passwd"), uid); home != "" && h.stat(home) != nil {
+		return home
 	}
 	// The user comes from a directory service, or this host does not know them.
-	if rest, ok := strings.CutPrefix(workspace, "/home/"); ok {
-		user, _, _ := strings.Cut(rest, "/")
-		return "/home/" + user
+	// Then it is the outermost of their folders above the workspace.
+	home := "/home/runner"
+	for dir := path.Dir(workspace); dir != "/" && uid > 0 && h.owner(dir) == uid; dir = path.Dir(dir) {
+		home = dir
 	}
-	return "/home/runner"
+	return home
 }
 
-func homeIn(passwd string, uid uint32) string {
+// owner returns -1 for a path that is not there.
+func (h host) owner(path string) int {
+	info := h.stat(path)
+	if info == nil {
+		return -1
+	}
+	uid, _ := paths.Owner(info)
+	return uid
+}
+
+func homeIn(passwd string, uid int) string {
 	for line := range strings.Lines(passwd) {
 		fields := strings.Split(line, ":")
-		if len(fields) == 7 && fields[2] == strconv.FormatUint(uint64(uid), 10) && strings.HasPrefix(fields[5], "/") {
+		if len(fields) == 7 && fields[2] == strconv.Itoa(uid) && strings.HasPrefix(fields[5], "/") {
 			return fields[5]
 		}
 	}

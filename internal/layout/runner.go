@@ -66,8 +66,10 @@ func installFolders(temp, home string) []string {
 		candidates = append(candidates, dir)
 	}
 	for _, pattern := range []string{"runners/*", "actions-runner*", "actions-runner/*", "actions-runner/*/*"} {
-		matches, _ := filepath.Glob(filepath.Join(home, pattern)) // the patterns are well-formed
-		candidates = append(candidates, matches...)
+		for _, dir := range slices.Compact([]string{home, filepath.Dir(filepath.Dir(temp))}) {
+			matches, _ := filepath.Glob(filepath.Join(dir, pattern)) // the patterns are well-formed
+			candidates = append(candidates, matches...)
+		}
 	}
 	return slices.DeleteFunc(candidates, func(dir string) bool {
 		_, err := os.Lstat(filepath.Join(dir, ".credentials"))
