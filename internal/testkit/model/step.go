@@ -1,0 +1,123 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Step is one reply of the model.
+type Step struct {
+	text    string
+	call    func(cli) call
+	decide  func(Request) Step
+	status  int
+	cut     bool
+	forever bool
+}
+
+// Say ends the turn with an answer.
+func Say(text string) Step { return Step{text: text} }
+
+// Shell runs a command with the CLI's built-in shell tool.
+func Shell(command string) Step {
+	return Step{call: func(c cli) call { return c.shell(command) }}
+}
+
+// Write creates a file with the CLI's built-in editing tool. The path is absolute, and the content one line.
+func Write(path, line string) Step {
+	return Step{call: func(c cli) call { return c.write(path, line) }}
+}
+
+// Call calls one of infraweaver's tools with a JSON object of arguments.
+func Call(tool, arguments string) Step {
+	return Step{call: func(c cli) call { return c.mcp(tool, arguments) }}
+}
+
+// Decide picks the step once the request is known. It may block.
+func Decide(choose func(Request) Step) Step { return Step{decide: choose} }
+
+// Fail answers with an HTTP error in the provider's format. A 429 asks for a very short wait.
+func Fail(status int) Step { return Step{status: status} }
+
+// Cut starts an answer and drops the connection in the middle.
+func Cut() Step { return Step{text: "The first half of", cut: true} }
+
+// Saying adds text in front of a tool call.
+func (s Step) Saying(text string) Step {
+	s.text = text
+	return s
+}
+
+// Forever makes this step answer all further requests.
+func (s Step) Forever() Step {
+	s.forever = true
+	return s
+}
+
+// message is a step in the words of one CLI.
+type message struct {
+	id   string
+	text string
+	call *call
+	cut  bool
+}
+
+// call has JSON arguments, or for Codex a script.
+type call struct{ name, arguments, script string }
+
+func (s Step) in(r Request, id int) message {
+	m := message{id: fmt.Sprintf("%06d", id), text: s.text, cut: s.cut}
+	if s.call != nil {
+		m.call = new(s.call(cliOf(r)))
+	}
+	return m
+}
+
+// cli knows what one agent calls its tools.
+type cli struct {
+	shell func(command string) call
+	write func(path, line string) call
+	mcp   func(tool, arguments string) call
+}
+
+func cliOf(r Request) cli {
+	switch agent := strings.ToLower(r.Header.Get("User-Agent")); {
+	case strings.Contains(agent, "codex"):
+		return codex()
+	case strings.Contains(agent, "opencode"):
+		return plain("bash", "write", "filePath", "infraweaver_")
+	case strings.Contains(agent, "gemini"):
+		return plain("run_shell_command", "write_file", "file_path", "mcp_infraweaver_")
+	}
+	return plain("Bash", "Write", "file_path", "mcp__infraweaver__")
+}
+
+func plain(shell, write, pathKey, prefix string) cli {
+	return cli{
+		shell: func(command string) call { return call{name: shell, arguments: fill(`{"command":%s}`, command)} },
+		write: func(path, line string) call {
+			return call{name: write, arguments: fill(`{%s:%s,"content":%s}`, pathKey, path, line+"\n")}
+		},
+		mcp: func(tool, arguments string) call { return call{name: prefix + tool, arguments: arguments} },
+	}
+}
+
+// codex calls every tool from a JavaScript cell.
+func codex() cli {
+	cell := func(source string) call {
+		return call{name: "exec", script: "// @exec: {\"yield_time_ms\": 600000}\n" + source}
+	}
+	return cli{
+		shell: func(command string) call {
+			return cell(fill(`let r = await tools.exec_command({cmd: %s}), out = r.output;
+while (r.exit_code === undefined) { r = await tools.write_stdin({session_id: r.session_id}); out += r.output; }
+text(out);`, command))
+		},
+		write: func(path, line string) call {
+			return cell(fill(`text(await tools.apply_patch(%s));`, "*** Begin Patch\n*** Add File: "+path+"\n+"+line+"\n*** End Patch"))
+		},
+		mcp: func(tool, arguments string) call {
+			return cell("text(await tools.mcp__infraweaver__" + tool + "(" + arguments + "));")
+		},
+	}
+}
