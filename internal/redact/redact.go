@@ -22,6 +22,7 @@ const MinLength = 8
 // A Redactor knows a fixed set of secrets. It is safe for concurrent use.
 type Redactor struct {
 	index func() *index
+	exact bool
 }
 
 // New returns a Redactor for the secrets, for each line, JSON string value and
@@ -30,6 +31,14 @@ type Redactor struct {
 func New(secrets []string) *Redactor {
 	secrets = slices.Clone(secrets)
 	return &Redactor{index: sync.OnceValue(func() *index { return newIndex(patterns(secrets)) })}
+}
+
+// NewExact is like New, but leaves token shapes alone. It is for data that a
+// program goes on to use, which must not change without need.
+func NewExact(secrets []string) *Redactor {
+	r := New(secrets)
+	r.exact = true
+	return r
 }
 
 // String returns s with its secrets replaced.

@@ -60,7 +60,9 @@ func (w *Writer) pass(piece []byte, final bool) error {
 	}
 	s := scan{text: text, before: w.before, final: final, spans: w.spans[:0], settled: len(text)}
 	w.redactor.index().find(&s)
-	findShapes(&s)
+	if !w.redactor.exact {
+		findShapes(&s)
+	}
 	w.spans = s.spans
 
 	var err error
