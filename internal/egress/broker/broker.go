@@ -1,0 +1,148 @@
+// Package broker lends a sandbox the use of a key without the key. The command
+// sends a placeholder to a local URL; the broker puts the key in its place in
+// the headers, sends the request to one upstream, and redacts the reply.
+package broker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode"
+
+	"github.com/org/infraweaver/internal/egress"
+	"github.com/org/infraweaver/internal/egress/hosts"
+	"github.com/org/infraweaver/internal/redact"
+)
+
+// Config describes a broker. Key, Upstream, Router and Ledger are required.
+type Config struct {
+	Key      string
+	Upstream Upstream
+	// Paths are the requests to allow, below Upstream. With none, all are.
+	Paths []Rule
+	// Prefix, such as /v1, is the local path at which Upstream appears.
+	Prefix string
+	// Headers are the only ones that get the key. With none, all do but those
+	// that HTTP gives another meaning.
+	Headers []string
+	// Anonymous lets a request without the placeholder through, without the key.
+	// Never set it where others than the sandbox can reach the listener.
+	Anonymous bool
+
+	Router *egress.Router
+	Ledger *egress.Ledger
+
+	// Admit, if set, is shown each request that passed all other checks, with
+	// its whole body and its normalised path below Upstream. An error is a 403.
+	Admit func(r *http.Request, path string, body []byte) (Call, error)
+	// Refuse, if set, writes the broker's own answers, in place of plain text.
+	Refuse func(w http.ResponseWriter, status int, reason string)
+}
+
+// A Call watches one admitted request. It is written the reply's body, decoded
+// and redacted, as the client is.
+type Call interface {
+	io.Writer
+	// End is called once. status is 0 if no reply came; cause then says why,
+	// and is nil if the client left.
+	End(status int, cause error)
+}
+
+// A Broker serves one key.
+type Broker struct {
+	// Placeholder is what the command gets in place of the key. It is random, and
+	// so also keeps out others who can reach the listener.
+	Placeholder string
+
+	config    Config
+	redactor  *redact.Redactor
+	transport func() *http.Transport
+	held      atomic.Int64 // bytes of the bodies that were read for Admit
+	used      atomic.Bool
+	server    *egress.Server
+}
+
+// New checks the key. Its errors are to follow the key's name, and never quote it.
+func New(c Config) (*Broker, error) {
+	c.Key = strings.TrimSpace(c.Key)
+	switch {
+	case c.Key == "":
+		return nil, errors.New("is empty or not set")
+	case len(c.Key) < redact.MinLength:
+		return nil, fmt.Errorf("is shorter than %d characters, so it could not be told from other text in a reply; use a longer one", redact.MinLength)
+	case strings.ContainsFunc(c.Key, unicode.IsControl):
+		return nil, errors.New("holds a line break or a control character, so it cannot go into a header")
+	}
+	b := &Broker{Placeholder: "brokered-" + strings.ToLower(rand.Text()), config: c, redactor: redact.NewExact([]string{c.Key})}
+	b.transport = sync.OnceValue(b.newTransport)
+	return b, nil
+}
+
+// newTransport can reach the upstream alone, whatever a request says.
+func (b *Broker) newTransport() *http.Transport {
+	upstream, t := b.config.Upstream, egress.NewTransport()
+	t.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return b.config.Router.Dial(ctx, upstream.Target, hosts.Exact)
+	}
+	if upstream.url.Scheme == "https" {
+		t.TLSClientConfig, t.ForceAttemptHTTP2 = b.config.Router.TLS(upstream.Target.Host), true
+	}
+	b.used.Store(true)
+	return t
+}
+
+// Serve serves on l until Close, and returns the local URL, which has no path.
+func (b *Broker) Serve(l net.Listener) string {
+	b.server = egress.ServeHTTP(l, b)
+	return "http://" + l.Addr().String()
+}
+
+// Close ends every request, and returns when each Call has been ended.
+func (b *Broker) Close() {
+	if b.server != nil {
+		b.server.Close()
+	}
+	if b.used.Load() {
+		b.transport().CloseIdleConnections()
+	}
+}
+
+func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	out, path, err := b.prepare(r)
+	var call Call = unwatched{}
+	if err == nil && b.config.Admit != nil {
+		var release func()
+		call, release, err = b.admit(r, out, path)
+		defer release()
+	}
+	if err != nil {
+		err = &hosts.Refusal{Reason: fmt.Sprintf("%.400s", err)}
+	}
+	account := b.config.Ledger.Note(b.config.Upstream.Target, egress.ViaBroker, err)
+	if err != nil {
+		b.answer(w, err)
+		return
+	}
+	b.exchange(w, out, account, call)
+}
+
+func (b *Broker) answer(w http.ResponseWriter, err error) {
+	status, reason := egress.Explain(err)
+	if b.config.Refuse != nil {
+		b.config.Refuse(w, status, reason)
+		return
+	}
+	http.Error(w, reason, status)
+}
+
+type unwatched struct{}
+
+func (unwatched) Write(p []byte) (int, error) { return len(p), nil }
+func (unwatched) End(int, error)              {}

@@ -1,0 +1,41 @@
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/org/infraweaver/internal/egress/hosts"
+)
+
+// An Upstream is the URL to which a key may go.
+type Upstream struct {
+	Target hosts.Target
+	url    url.URL
+}
+
+// ParseUpstream takes an https URL, or an http one on loopback. Its errors do
+// not quote the text, since what is wrong with it may be a password.
+func ParseUpstream(text string) (Upstream, error) {
+	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
+	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return Upstream{}, errors.New("want a URL such as https://api.example.com/v1")
+	}
+	port := uint16(443)
+	if u.Scheme == "http" {
+		port = 80
+	}
+	target, err := hosts.ParseTarget(u.Host, port)
+	switch {
+	case err != nil:
+		return Upstream{}, fmt.Errorf("the URL's host: %w", err)
+	case u.User != nil || u.RawQuery != "" || u.ForceQuery || u.Fragment != "":
+		return Upstream{}, errors.New("want a URL with no user name, query or fragment")
+	case u.Scheme == "http" && !target.IsLoopback():
+		return Upstream{}, fmt.Errorf("http would show the key to the network on its way to %s; use https, or http on localhost", target.Host)
+	}
+	return Upstream{target, *u}, nil
+}
+
+func (u Upstream) String() string { return u.url.String() }
