@@ -40,7 +40,11 @@ inputs:
   rootfs:
     description: "Whose tools the command sees in the Docker action: the `runner`'s, those of the action's `image`, or `auto` for the runner's where they can be reached. Default: `auto`."
   network:
-    description: "`allow-list`: only the sandbox's own loopback. `host`: the runner's whole network, with its abstract sockets and metadata services. Default: `allow-list`."
+    description: "`allow-list`: only the hosts in `allow-hosts`. `public`: any public host too, and all are recorded. `host`: the runner's whole network, with its abstract sockets and metadata services. Default: `allow-list`."
+  allow-hosts:
+    description: "Hosts that the command may reach: `example.com`, `*.example.com` or `example.com:8443`; ports 80 and 443 unless given. `localhost:PORT` forwards that port of the runner to the same port inside."
+  broker:
+    description: "Keys that the command may use but not read: a YAML list of `{key, url-var, upstream, paths}`. Inside, the variable `key` holds a placeholder and `url-var` a local URL, from which requests go to `upstream` with the real key in their headers."
   memory:
     description: "The most memory that the whole sandbox may use, such as `2G`. Default: no limit."
   max-processes:
@@ -74,7 +78,7 @@ outputs:
     description: "The outputs named in `outputs`, as a JSON object."
     value: ${{ steps.infraweaver.outputs.outputs-json }}
   blocked-hosts:
-    description: "The hosts that the command was not allowed to reach."
+    description: "The hosts that the command was not allowed to reach, as a JSON list of objects with counts, bytes and the reason."
     value: ${{ steps.infraweaver.outputs.blocked-hosts }}
   usage:
     description: "The tokens that the agent used."
@@ -134,6 +138,8 @@ runs:
         INPUT_ISOLATION: ${{ inputs.isolation }}
         INPUT_ROOTFS: ${{ inputs.rootfs }}
         INPUT_NETWORK: ${{ inputs.network }}
+        INPUT_ALLOW-HOSTS: ${{ inputs.allow-hosts }}
+        INPUT_BROKER: ${{ inputs.broker }}
         INPUT_MEMORY: ${{ inputs.memory }}
         INPUT_MAX-PROCESSES: ${{ inputs.max-processes }}
         # end generated env

@@ -23,7 +23,7 @@ func BuiltinOutputs() []Output {
 		{"changed-files", "The paths that the command changed, as a JSON list."},
 		{"patch-file", "The path of a patch of what the command changed, for `git apply`."},
 		{"outputs-json", "The outputs named in `outputs`, as a JSON object."},
-		{"blocked-hosts", "The hosts that the command was not allowed to reach."},
+		{"blocked-hosts", "The hosts that the command was not allowed to reach, as a JSON list of objects with counts, bytes and the reason."},
 		{"usage", "The tokens that the agent used."},
 		{"comment-url", "The URL of the published comment."},
 		{"commit-sha", "The published commit."},

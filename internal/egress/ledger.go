@@ -45,7 +45,9 @@ type Record struct {
 }
 
 // Entry returns the item of allow-hosts for the record.
-func (r Record) Entry() string { return hosts.Target{Host: r.Host, Port: r.Port}.Entry() }
+func (r Record) Entry() string { return r.target().Entry() }
+
+func (r Record) target() hosts.Target { return hosts.Target{Host: r.Host, Port: r.Port} }
 
 // A Ledger records what a sandbox asked for. Its zero value is ready, and it is safe for concurrent use.
 type Ledger struct {

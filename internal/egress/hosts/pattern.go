@@ -62,6 +62,17 @@ func parseAuthority(authority string) (Pattern, error) {
 	return Pattern{target, wildcard}, nil
 }
 
+func (p Pattern) String() string {
+	text := p.Host
+	if p.Port != 0 {
+		text = p.Target.String()
+	}
+	if p.Wildcard {
+		return "*." + text
+	}
+	return text
+}
+
 // Matches reports whether the pattern stands for t.
 func (p Pattern) Matches(t Target) bool {
 	if p.Port != t.Port && (p.Port != 0 || !usualPort(t.Port)) {
