@@ -36,8 +36,8 @@ type Record struct {
 	Requests int64 `json:"requests"`
 	Blocked  int64 `json:"blocked"`
 	Failed   int64 `json:"failed"`
-	Sent     int64 `json:"bytes_sent"`
-	Received int64 `json:"bytes_received"`
+	Sent     int64 `json:"bytes-sent"`
+	Received int64 `json:"bytes-received"`
 	// Reason is that of the latest block, or else of the latest failure.
 	Reason string `json:"reason,omitempty"`
 	// Listable says that an item in allow-hosts would lift the block.
