@@ -23,6 +23,8 @@ func checks() []check {
 		{"G4 git", ".git and the workflows cannot be changed, and git's token cannot be read", proveGit},
 		{"G5 privilege", "no root, capability, user namespace, setuid file or outside socket", provePrivilege},
 		{"G6 files", "HOME cannot be read, and writes outside the workspace do not last", proveFiles},
+		{"G7 network", "there is no route out, and the proxy lets only listed hosts through", proveNetwork},
+		{"G8 credentials", "a brokered key can be used on its paths, and is found nowhere", proveCredentials},
 		{"G9 output", "a known secret is redacted from the log and the outputs", proveOutput},
 	}
 }

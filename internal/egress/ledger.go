@@ -47,6 +47,14 @@ type Record struct {
 // Entry returns the item of allow-hosts for the record.
 func (r Record) Entry() string { return r.target().Entry() }
 
+// Address returns the host with its port.
+func (r Record) Address() string {
+	if r.Host == Others {
+		return Others
+	}
+	return r.target().String()
+}
+
 func (r Record) target() hosts.Target { return hosts.Target{Host: r.Host, Port: r.Port} }
 
 // A Ledger records what a sandbox asked for. Its zero value is ready, and it is safe for concurrent use.

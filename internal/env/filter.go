@@ -86,7 +86,7 @@ func (f *Filtered) checkRequest(item string, outer *Set) {
 		f.warn("pass-env takes names, not values: set %s in the step's env and list only its name, or use env-file", name)
 	case err != nil:
 		f.warn("pass-env: %q is not a valid glob, and passes nothing", item)
-	case isRunnersOwn(item), isOurSetting(item):
+	case NeverPasses(item):
 		f.warn("pass-env: %s never passes, because it belongs to the runner or to this action", item)
 	case setInside(item):
 		f.warn("pass-env: %s is ignored, because the sandbox sets its own", item)

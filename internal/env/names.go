@@ -62,3 +62,6 @@ func isOurSetting(name string) bool {
 	}
 	return strings.HasPrefix(name, "INPUT_")
 }
+
+// NeverPasses reports whether a variable is the runner's or our own, which no setting gives to a command.
+func NeverPasses(name string) bool { return isRunnersOwn(name) || isOurSetting(name) }

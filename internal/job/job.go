@@ -60,6 +60,7 @@ type job struct {
 	layout    *layout.Layout
 	pending   *sandbox.Pending
 	sandbox   *sandbox.Sandbox
+	network   network
 	unclean   bool // something is left for a sweep
 
 	streams streams
@@ -98,10 +99,14 @@ func Run(ctx context.Context, r Request) int {
 func (j *job) prepare(ctx context.Context) error {
 	return each(ctx,
 		j.launch,
+		j.takeKeys,
 		j.filterEnv,
 		j.openState,
 		j.layOut,
+		j.planNetwork,
 		j.openSandbox,
+		j.checkLimits,
+		j.openNetwork,
 		j.introduce,
 	)
 }

@@ -24,6 +24,9 @@ type report struct {
 	Result     string     `json:"result"`
 	Outputs    outputs    `json:"outputs"`
 
+	Network   *networkReport  `json:"network,omitempty"`
+	Resources *resourceReport `json:"resources,omitempty"`
+
 	Withheld []string           `json:"withheld,omitempty"`
 	Moved    []gitguard.Finding `json:"moved,omitempty"`
 	Warnings []string           `json:"warnings,omitempty"`

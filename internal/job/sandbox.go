@@ -140,13 +140,14 @@ func (j *job) introduce(context.Context) error {
 }
 
 // closeSandbox ends every process, and then looks at what they have left.
-func (j *job) closeSandbox(context.Context) error {
+func (j *job) closeSandbox(ctx context.Context) error {
 	if j.sandbox == nil {
 		if j.pending != nil {
 			j.pending.Cancel()
 		}
 		return nil
 	}
+	j.windDown(ctx, j.measure, j.closeNetwork)
 	closeErr := j.sandbox.Close()
 	findings, checkErr := j.layout.Baseline.Check(j.state.Aside())
 	j.reportFindings(findings)

@@ -41,6 +41,17 @@ func NewExact(secrets []string) *Redactor {
 	return r
 }
 
+// NewCaseless is like New, and also knows every form in lower case. It is for
+// text whose case was folded on the way, as a host name's is.
+func NewCaseless(secrets []string) *Redactor {
+	forms := patterns(secrets)
+	for _, form := range forms {
+		forms = append(forms, strings.ToLower(form))
+	}
+	slices.Sort(forms)
+	return &Redactor{index: sync.OnceValue(func() *index { return newIndex(slices.Compact(forms)) })}
+}
+
 // String returns s with its secrets replaced.
 func (r *Redactor) String(s string) string {
 	var out strings.Builder

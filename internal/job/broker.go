@@ -1,0 +1,67 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/egress"
+	"github.com/org/infraweaver/internal/egress/broker"
+	"github.com/org/infraweaver/internal/env"
+)
+
+// brokered is an item of the broker setting, at work.
+type brokered struct {
+	*broker.Broker
+	setting config.Broker
+	key     string
+}
+
+// takeKeys learns the secrets that the supervisor uses on the command's behalf:
+// the password of the runner's proxy, and the brokered keys.
+func (j *job) takeKeys(context.Context) error {
+	j.network.router, j.network.ledger = egress.NewRouter(j.outer.Get), new(egress.Ledger)
+	j.addSecrets(j.network.router.Secrets()...)
+	for _, setting := range j.Settings.Brokers {
+		if env.NeverPasses(setting.KeyVar) {
+			return fmt.Errorf("broker: %s belongs to the runner or to this action, and cannot be lent", setting.KeyVar)
+		}
+		key := strings.TrimSpace(j.outer.Get(setting.KeyVar))
+		b, err := broker.New(broker.Config{
+			Key: key, Upstream: setting.Upstream, Paths: setting.Paths, Router: j.network.router, Ledger: j.network.ledger,
+			// git, for one, sends no password until it has been asked for one.
+			Anonymous: !j.hostNetwork(),
+		})
+		if err != nil {
+			return fmt.Errorf("broker: %s %w. It is read from the step's `env:`, or on the command line from the environment", setting.KeyVar, err)
+		}
+		j.addSecrets(key)
+		j.network.brokers = append(j.network.brokers, brokered{b, setting, key})
+		// Inside, that name is the placeholder's.
+		j.Settings.PassEnv = slices.DeleteFunc(j.Settings.PassEnv, func(name string) bool { return name == setting.KeyVar })
+	}
+	return nil
+}
+
+func (j *job) openBrokers() error {
+	for _, b := range j.network.brokers {
+		listener, err := j.sandbox.Listen(0)
+		if err != nil {
+			return fmt.Errorf("broker: %w", err)
+		}
+		j.env.Set(b.setting.URLVar, b.Serve(listener))
+		j.env.Set(b.setting.KeyVar, b.Placeholder)
+		j.report.Withheld = slices.DeleteFunc(j.report.Withheld, func(name string) bool { return name == b.setting.KeyVar })
+	}
+	for _, b := range j.network.brokers {
+		for name, value := range env.FromList(j.env.List()).All() {
+			if strings.Contains(value, b.key) {
+				j.env.Delete(name)
+				j.warnf("%s holds the brokered value of %s, so it is not set inside", name, b.setting.KeyVar)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package job
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/egress"
+	"github.com/org/infraweaver/internal/egress/hosts"
+	"github.com/org/infraweaver/internal/egress/inside"
+	"github.com/org/infraweaver/internal/redact"
+)
+
+// network is the sandbox's ways out.
+type network struct {
+	router  *egress.Router
+	ledger  *egress.Ledger
+	gateway *egress.Gateway // nil with network: host
+	brokers []brokered
+}
+
+type networkReport struct {
+	Mode  config.NetworkMode `json:"mode"`
+	Hosts []egress.Record    `json:"hosts"`
+}
+
+// planNetwork adds the files that programs need to use the network.
+func (j *job) planNetwork(context.Context) error {
+	s := j.Settings
+	if j.hostNetwork() {
+		if len(s.AllowHosts) > 0 {
+			j.warnf("allow-hosts has no effect with `network: host`, which allows everything; remove one of the two")
+		}
+		for _, name := range inside.UseRunnersProxy(j.env, j.outer) {
+			j.warnf("%s holds a password, so it is not set inside. `network: public` uses that proxy and keeps the password outside.", name)
+		}
+	} else {
+		j.layout.Mounts = append(j.layout.Mounts, inside.ProxyMount())
+	}
+	if s.NetworkMode == config.NetworkAllowList && len(s.AllowHosts) == 0 {
+		return nil // there is no server to verify
+	}
+	mounts, warnings := inside.Certificates(j.env, j.outer)
+	j.layout.Mounts = append(j.layout.Mounts, mounts...)
+	for _, warning := range warnings {
+		j.warnf("%s", warning)
+	}
+	return nil
+}
+
+// openNetwork starts the proxy even if nothing is allowed, so that a block can explain itself.
+func (j *job) openNetwork(context.Context) (err error) {
+	if !j.hostNetwork() {
+		policy := hosts.Policy{Patterns: j.Settings.AllowHosts, Public: j.Settings.NetworkMode == config.NetworkPublic}
+		if j.network.gateway, err = egress.Open(j.sandbox, policy, j.network.router, j.network.ledger); err != nil {
+			return err
+		}
+		inside.UseProxy(j.env, j.network.gateway.Port)
+	}
+	return j.openBrokers()
+}
+
+// closeNetwork ends every connection, and says what was asked for.
+func (j *job) closeNetwork(context.Context) error {
+	if j.network.gateway != nil {
+		j.network.gateway.Close()
+	}
+	for _, b := range j.network.brokers {
+		b.Close()
+	}
+	records := j.redactRecords(j.network.ledger.Records())
+	j.report.Network = &networkReport{j.Settings.NetworkMode, records}
+	j.explainNetwork(records)
+	if !j.Action {
+		return nil
+	}
+	j.summariseNetwork(records)
+	blocked, err := json.Marshal(egress.Blocked(records))
+	j.setOutput("blocked-hosts", string(blocked))
+	return err
+}
+
+// redactRecords also looks for secrets in lower case, into which we have put the names.
+func (j *job) redactRecords(records []egress.Record) []egress.Record {
+	if len(records) == 0 {
+		return records
+	}
+	redactor := redact.NewCaseless(j.secrets)
+	for i, r := range records {
+		records[i].Host, records[i].Reason = redactor.String(r.Host), redactor.String(r.Reason)
+		records[i].Listable = r.Listable && records[i].Host == r.Host
+	}
+	return records
+}
+
+func (j *job) explainNetwork(records []egress.Record) {
+	if warning := egress.Warning(records, j.Settings.AllowHosts); warning != "" {
+		j.warnf("%s", warning)
+	}
+	for _, failure := range egress.Failures(records) {
+		j.warnf("%s", failure)
+	}
+	if learned := egress.Learned(records, j.Settings.AllowHosts); learned != "" && j.Settings.NetworkMode == config.NetworkPublic {
+		j.noticef("%s", learned)
+	}
+}
+
+func (j *job) summariseNetwork(records []egress.Record) {
+	if len(records) == 0 {
+		return
+	}
+	rows := []string{"**Network**\n", "| Host | Via | Requests | Blocked | Sent | Received |", "|---|---|--:|--:|--:|--:|"}
+	for _, r := range records {
+		rows = append(rows, fmt.Sprintf("| %s | %s | %d | %d | %s | %s |",
+			j.code(r.Address()), r.Via, r.Requests, r.Blocked, byteSize(r.Sent), byteSize(r.Received)))
+	}
+	j.summary.add(strings.Join(rows, "\n"))
+}
