@@ -1,0 +1,67 @@
+package markdown
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var quoted = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)<!--.*?(?:-->|$)|<pre\b.*?(?:</pre>|$)|<code\b.*?(?:</code>|$)|` +
+		`<blockquote\b.*(?:</blockquote>)|<blockquote\b.*|"[^"\n]*"|“[^”\n]*”`)
+})
+
+// Spoken returns what the author says in their own voice: code, quotations and hidden text are
+// replaced by spaces, so an offset in the result is one in text. Lines must end in LF.
+// Indentation alone makes no code here.
+func Spoken(text string) string {
+	lines := strings.Split(text, "\n")
+	open, margin := "", 0
+	for i, line := range lines {
+		item := strings.TrimLeft(line, " \t-*+.)0123456789") // past a list's markers
+		closer, closerInfo, indent := fenceOf(line)
+		opener, _, _ := fenceOf(item)
+		switch {
+		case open != "":
+			if strings.HasPrefix(closer, open) && closerInfo == "" && indent < margin+4 {
+				open = ""
+			}
+		case opener != "":
+			open, margin = opener, max(indent, len(line)-len(item))
+		case !strings.HasPrefix(item, ">"):
+			continue
+		}
+		lines[i] = blank(line)
+	}
+	var out strings.Builder
+	for paragraph := range strings.SplitAfterSeq(strings.Join(lines, "\n"), "\n\n") {
+		for _, span := range Spans(paragraph) {
+			if span.Code {
+				span.Text = blank(span.Text)
+			}
+			out.WriteString(span.Text)
+		}
+	}
+	return quoted().ReplaceAllStringFunc(out.String(), blank)
+}
+
+func blank(text string) string { return strings.Repeat(" ", len(text)) }
+
+var linkComment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^ {0,3}\[[^\]\n]+\]:[ \t]*(?:#|<>)(?:[ \t].*)?$`)
+})
+
+// Shown removes what a page does not show to its reader: invisible characters, HTML comments, and
+// link definitions that serve as comments.
+func Shown(text string) string {
+	var out []byte
+	for text = Visible(text); text != ""; {
+		out, text = append(out, text[0]), text[1:]
+		// Looking at what was kept also finds a comment that a removal has put together.
+		if start := len(out) - len("<!--"); start >= 0 && string(out[start:]) == "<!--" {
+			_, text, _ = strings.Cut(text, "-->")
+			out = out[:start]
+		}
+	}
+	return linkComment().ReplaceAllString(string(out), "")
+}

@@ -1,0 +1,160 @@
+package outgoing
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/org/infraweaver/internal/markdown"
+)
+
+// Code must arrive as it was written, so only prose is defused. That is safe only if GitHub finds
+// code exactly where we do. So code is written in a form with one reading, and whatever else could
+// start or swallow code (a stray backtick, HTML, a link's title) is escaped.
+
+const zeroWidthSpace = "\u200b"
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	colours  = lazily(`\x1b\[[0-9;?]*[A-Za-z]`)
+	language = lazily(`^[\w+#.-]{1,20}`)
+	mention  = lazily(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
+	closing  = lazily(`(?i)((?:\b|_)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:*_~]*)` +
+		`([\[(<\\]*(?:(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/(?:issues|pull)/\d))`)
+	address  = lazily(`(?i)(?:://|www\.)[^ \t]*`)
+	entities = lazily(`&#?\w+;`)
+	// active matches an escape, a plain link target, and each thing that prose must not hold.
+	active = lazily("\\\\[!-/:-@[-`{-~]|\\]\\([^\\s()<>`\\\\|]*\\)|\\][(:]|!\\[|<|`|~~~+|&#?\\w+;")
+)
+
+func withoutColours(text string) string { return colours().ReplaceAllString(text, "") }
+
+// withoutClosing puts a word between keyword and reference, which reads the same and closes nothing.
+func withoutClosing(text string) string {
+	return closing().ReplaceAllStringFunc(text, func(match string) string {
+		parts := closing().FindStringSubmatch(match)
+		return strings.TrimRight(parts[1], " ") + " issue " + parts[2]
+	})
+}
+
+func withoutPings(text string) string {
+	return mention().ReplaceAllString(text, "${1}@"+zeroWidthSpace+"${2}")
+}
+
+func (c Cleaner) withoutPhrase(text string) string {
+	var out strings.Builder
+	done := 0
+	for at := markdown.IndexWord(text, c.Phrase, 0); at >= 0; at = markdown.IndexWord(text, c.Phrase, done) {
+		_, first := utf8.DecodeRuneInString(text[at:])
+		split := at + first
+		out.WriteString(text[done:split] + zeroWidthSpace)
+		done = split
+	}
+	return out.String() + text[done:]
+}
+
+func (c Cleaner) inert(text string) string {
+	var parts []string
+	for _, block := range markdown.Blocks(text) {
+		if !block.Code {
+			parts = append(parts, c.withoutPhrase(prose(block.Lines)))
+			continue
+		}
+		// After a blank line, a fence that is indented too far is still code, of the indented kind.
+		if block.Indent > 0 && len(parts) > 0 && !strings.HasSuffix(parts[len(parts)-1], "\n") {
+			parts = append(parts, "")
+		}
+		parts = append(parts, c.code(block))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (c Cleaner) code(block markdown.Block) string {
+	body, info := strings.Join(block.Lines, "\n"), language().FindString(block.Info)
+	if slices.Contains([]string{"mermaid", "geojson", "topojson", "stl", "math"}, strings.ToLower(info)) {
+		info = "text" // GitHub draws these, and a drawing can load a remote image
+	}
+	fence := markdown.Fence(body)
+	lines := slices.Concat([]string{fence + info}, block.Lines, []string{fence})
+	margin := strings.Repeat(" ", block.Indent)
+	text := margin + strings.Join(lines, "\n"+margin)
+	if info == "suggestion" {
+		return text // one click commits it, so nothing invisible may be added
+	}
+	return c.withoutPhrase(text)
+}
+
+func prose(lines []string) string {
+	lines = strings.Split(withoutClosing(strings.Join(lines, "\n")), "\n")
+	out := make([]string, len(lines))
+	table := false
+	for i, line := range lines {
+		table = strings.Trim(line, " \t") != "" && (table || i+1 < len(lines) && markdown.IsTableRule(lines[i+1]))
+		out[i] = proseLine(line, table)
+	}
+	return strings.Join(out, "\n")
+}
+
+func proseLine(line string, table bool) string {
+	var out strings.Builder
+	pending, inAddress := "", false
+	for _, span := range markdown.Spans(line) {
+		if !span.Code || inAddress || endsDefinition(span.Text) {
+			pending += span.Text
+			inAddress = endsInAddress(span.Text, inAddress)
+			continue
+		}
+		if table { // cells are split before code is looked for
+			span.Text = strings.ReplaceAll(strings.ReplaceAll(span.Text, `\|`, "|"), "|", `\|`)
+		}
+		out.WriteString(defuse(pending) + span.Text)
+		pending = ""
+	}
+	return out.String() + defuse(pending)
+}
+
+// endsInAddress reports whether a bare URL, which swallows backticks, is open at the end of text.
+func endsInAddress(text string, open bool) bool {
+	space := strings.LastIndexAny(text, " \t")
+	return open && space < 0 || address().MatchString(text[space+1:])
+}
+
+// endsDefinition reports whether code could end the label of a link definition, which is invisible.
+func endsDefinition(code string) bool {
+	before, _, found := strings.Cut(code, "]:")
+	return found && (!strings.Contains(before, "[") || strings.Contains(before, `\`))
+}
+
+func defuse(text string) string {
+	text = address().ReplaceAllStringFunc(text, func(url string) string { return strings.ReplaceAll(url, "/@", "/%40") })
+	return withoutPings(active().ReplaceAllStringFunc(text, escape))
+}
+
+func escape(token string) string {
+	switch {
+	case token == "\\`" || token == "`":
+		return "&#96;"
+	case token == `\<` || token == "<":
+		return "&lt;"
+	case token == `\!`:
+		return "&#33;"
+	case token == "![":
+		return "&#33;["
+	case token == "](":
+		return "]&#40;"
+	case token == "]:":
+		return "]&#58;"
+	case token[0] == '~':
+		return strings.Repeat("&#126;", len(token))
+	case token[0] == ']':
+		return "]" + entities().ReplaceAllStringFunc(strings.NewReplacer("[", "%5B", "]", "%5D").Replace(token[1:]), escape)
+	case token[0] == '&' && !slices.Contains([]string{"&lt;", "&gt;", "&amp;", "&quot;"}, token):
+		return "&amp;" + token[1:] // an entity could spell an @ or an invisible character
+	}
+	return token
+}
