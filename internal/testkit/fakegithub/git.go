@@ -1,0 +1,252 @@
+package fakegithub
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/cgi"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/org/infraweaver/internal/testkit"
+)
+
+// run runs a program on the repository, as that author.
+func (s *Server) run(author, stdin string, argv ...string) (string, error) {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stdin, cmd.Stderr = s.dir+"/work", strings.NewReader(stdin), &stderr
+	cmd.Env = []string{"PATH=" + testkit.SystemPath, "GIT_DIR=" + s.dir + "/org/repo.git", "GIT_WORK_TREE=" + cmd.Dir,
+		"GIT_AUTHOR_NAME=" + author, "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=" + author, "GIT_COMMITTER_EMAIL=a@example.com"}
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%q: %w: %s", argv, err, &stderr)
+	}
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+func (s *Server) try(stdin string, args ...string) (string, error) {
+	return s.run(Self, stdin, append([]string{"git"}, args...)...)
+}
+
+// Git runs git on the served repository, and returns its output less the final newline.
+func (s *Server) Git(args ...string) string {
+	s.t.Helper()
+	out, err := s.try("", args...)
+	s.must(err)
+	return out
+}
+
+func (s *Server) initGit() {
+	s.must(os.Mkdir(s.dir+"/work", 0o755))
+	_, err := s.run(Maintainer, "", "bash", "-ec", `mkdir ../org; git init -q -b main; git config core.bare true; git config --unset core.worktree
+		echo '# repo' >README.md; git add -A; git commit -qm "First commit"`)
+	s.must(err)
+}
+
+// Commit runs a script in a work tree of ref, commits what it leaves, and moves ref there. A new
+// ref starts at main.
+func (s *Server) Commit(ref, script string) string {
+	s.t.Helper()
+	commit, err := s.run(Maintainer, "", "bash", "-ec", `git checkout -qf --detach "$(git rev-parse -q --verify "$0" || echo refs/heads/main)"
+		{ `+script+"\n"+`} >&2; git add -A; git commit -q --allow-empty -m "A change"; git update-ref "$0" HEAD; git rev-parse HEAD`, ref)
+	s.must(err)
+	s.syncPulls()
+	return commit
+}
+
+// Open stores an issue or, with a Branch, a pull request whose first commit the script makes.
+func (s *Server) Open(i Issue, script string) *Issue {
+	i.Author, i.Base, i.Title = cmp.Or(i.Author, Maintainer), cmp.Or(i.Base, "main"), cmp.Or(i.Title, "A title")
+	if s.Issues[i.Number] = &i; i.Branch != "" {
+		s.Push(i.Number, script)
+	}
+	return &i
+}
+
+// Push adds a commit to a pull request, as Commit does.
+func (s *Server) Push(number int, script string) string {
+	i := s.Issues[number]
+	if i.pushed = s.tick(); i.Fork {
+		return s.Commit(pullRef(number), script)
+	}
+	return s.Commit("refs/heads/"+i.Branch, script)
+}
+
+// Head is a pull request's newest commit.
+func (s *Server) Head(number int) string { return s.Git("rev-parse", pullRef(number)) }
+
+func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+
+func (s *Server) syncPulls() {
+	for _, i := range s.Issues {
+		if i.Branch != "" && !i.Fork && !i.Closed {
+			s.Git("update-ref", pullRef(i.Number), "refs/heads/"+i.Branch)
+		}
+	}
+}
+
+func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
+	if strings.Contains(r.URL.String(), "receive-pack") {
+		s.t.Errorf("a push over git is not signed: %s", r.URL)
+	}
+	backend := cgi.Handler{Path: testkit.Need(s.t, "git"), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + s.dir, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend.ServeHTTP(w, r)
+}
+
+// files is the diff from the merge base. As on GitHub, a binary file has no patch.
+func (s *Server) files(base, head string) []object {
+	files := []object{}
+	names := strings.Split(s.Git("diff", "--no-renames", "--name-status", "-z", base+"..."+head), "\x00")
+	for i, diff := range strings.Split("\n"+s.Git("diff", "--no-renames", base+"..."+head), "\ndiff --git ")[1:] {
+		if 2*i+1 >= len(names) {
+			break // a change of type has two diffs
+		}
+		file := object{"filename": names[2*i+1], "status": cmp.Or(map[string]string{"A": "added", "D": "removed"}[names[2*i]], "modified")}
+		if _, patch, ok := strings.Cut(diff, "\n@@"); ok {
+			file["patch"] = "@@" + patch
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+func (s *Server) inOneHunk(i *Issue, commit, path, side string, start, line int) bool {
+	header := regexp.MustCompile(`(?m)^@@ \S+ \+(\d+),?(\d*)`)
+	if side == "LEFT" {
+		header = regexp.MustCompile(`(?m)^@@ -(\d+),?(\d*)`)
+	}
+	for _, m := range header.FindAllStringSubmatch(s.Git("diff", "refs/heads/"+i.Base+"..."+commit, "--", path), -1) {
+		first, _ := strconv.Atoi(m[1])
+		if count, _ := strconv.Atoi(cmp.Or(m[2], "1")); cmp.Or(start, line) >= first && line < first+count {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Server) isAncestor(a, b string) bool {
+	_, err := s.try("", "merge-base", "--is-ancestor", a, b)
+	return err == nil
+}
+
+func (s *Server) compare(c *call) (int, any) {
+	base, head, _ := strings.Cut(c.PathValue("basehead"), "...")
+	status := "diverged"
+	switch {
+	case base == head:
+		status = "identical"
+	case s.isAncestor(base, head):
+		status = "ahead"
+	case s.isAncestor(head, base):
+		status = "behind"
+	}
+	commits := []object{}
+	for line := range strings.Lines(s.Git("log", "--reverse", "--format=%H %an", base+".."+head)) {
+		fields := strings.Fields(line)
+		commits = append(commits, object{"sha": fields[0], "author": user(fields[1])})
+	}
+	files := s.files(base, head)
+	return http.StatusOK, object{"status": status, "commits": commits, "files": files[:min(len(files), 300)]}
+}
+
+func (s *Server) getCommit(c *call) (int, any) {
+	tree, err := s.try("", "rev-parse", "--verify", c.PathValue("commit_sha")+"^{tree}")
+	if err != nil {
+		return notFound()
+	}
+	return http.StatusOK, object{"sha": c.PathValue("commit_sha"), "tree": object{"sha": tree}}
+}
+
+func (s *Server) ref(status int, name string) (int, any) {
+	commit, err := s.try("", "show-ref", "--verify", "--hash", name)
+	if err != nil {
+		return notFound()
+	}
+	return status, object{"ref": name, "object": object{"type": "commit", "sha": commit}}
+}
+
+func (s *Server) getRef(c *call) (int, any) { return s.ref(http.StatusOK, "refs/"+c.PathValue("ref")) }
+
+func (s *Server) createRef(c *call) (int, any) {
+	if _, err := s.try("", "update-ref", c.Body.Ref, c.Body.SHA, ""); err != nil {
+		return refuse("Reference already exists")
+	}
+	return s.ref(http.StatusCreated, c.Body.Ref)
+}
+
+func (s *Server) updateRef(c *call) (int, any) {
+	name := "refs/" + c.PathValue("ref")
+	if c.Body.Force {
+		s.t.Errorf("%s was forced", name)
+	}
+	if !s.isAncestor(name, c.Body.SHA) {
+		return refuse("Update is not a fast forward")
+	}
+	s.Git("update-ref", name, c.Body.SHA)
+	s.syncPulls()
+	return s.ref(http.StatusOK, name)
+}
+
+func created(sha string, err error) (int, any) {
+	if err != nil {
+		return refuse(err.Error())
+	}
+	return http.StatusCreated, object{"sha": sha}
+}
+
+func (s *Server) createBlob(c *call) (int, any) {
+	content, err := base64.StdEncoding.DecodeString(c.Body.Content)
+	s.must(err)
+	return created(s.try(string(content), "hash-object", "-w", "--stdin"))
+}
+
+func (s *Server) createTree(c *call) (int, any) {
+	var body struct {
+		BaseTree string `json:"base_tree"`
+		Tree     []struct {
+			Path, Mode, SHA string
+			Content         *string
+		}
+	}
+	s.must(json.Unmarshal(c.raw, &body))
+	s.Git("read-tree", body.BaseTree)
+	var entries strings.Builder
+	for _, e := range body.Tree {
+		if e.Content != nil {
+			e.SHA, _ = s.try(*e.Content, "hash-object", "-w", "--stdin")
+		} else if e.SHA == "" {
+			if s.Git("ls-tree", body.BaseTree, "--", e.Path) == "" {
+				return refuse("GitRPC::BadObjectState")
+			}
+			e.Mode, e.SHA = "0", strings.Repeat("0", 40)
+		}
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", e.Mode, e.SHA, e.Path)
+	}
+	if _, err := s.try(entries.String(), "update-index", "-z", "--index-info"); err != nil {
+		return refuse(err.Error())
+	}
+	return created(s.try("", "write-tree"))
+}
+
+func (s *Server) createCommit(c *call) (int, any) {
+	var body struct {
+		Tree                         string
+		Parents                      []string
+		Author, Committer, Signature json.RawMessage
+	}
+	s.must(json.Unmarshal(c.raw, &body))
+	if len(body.Author)+len(body.Committer)+len(body.Signature) > 0 {
+		s.t.Errorf("GitHub would not sign %s", c.raw)
+	}
+	args := []string{"commit-tree", body.Tree}
+	for _, parent := range body.Parents {
+		args = append(args, "-p", parent)
+	}
+	return created(s.try(c.Body.Message, args...))
+}
