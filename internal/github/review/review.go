@@ -1,0 +1,198 @@
+// Package review collects one review during a run and submits it afterwards, without repeating what
+// this job has already said and without leaving its block standing.
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/go-github/v93/github"
+
+	"github.com/org/infraweaver/internal/github/api"
+	"github.com/org/infraweaver/internal/github/digest"
+	"github.com/org/infraweaver/internal/github/marker"
+	"github.com/org/infraweaver/internal/markdown"
+	"github.com/org/infraweaver/internal/outgoing"
+)
+
+// A Verdict is what the reviewer concludes.
+type Verdict string
+
+// The verdicts.
+const (
+	Approve        Verdict = "approve"
+	RequestChanges Verdict = "request_changes"
+	Remark         Verdict = "comment"
+)
+
+const (
+	maxComments = 100
+	textLimit   = api.TextLimit - 4096 // room for the marker and our own notes
+)
+
+// A Draft is a review that is not submitted yet.
+type Draft struct {
+	Verdict  Verdict   `json:"verdict" jsonschema:"approve, request_changes or comment"`
+	Body     string    `json:"body,omitempty" jsonschema:"the summary, in Markdown"`
+	Comments []Comment `json:"comments,omitempty"`
+}
+
+// A Receipt tells the caller what will become of its comments.
+type Receipt struct {
+	Inline   int    `json:"inline"`
+	Repeated int    `json:"repeated" jsonschema:"not posted, since an open thread already says so"`
+	Missed   []Miss `json:"missed" jsonschema:"these go into the review's body"`
+}
+
+// A Miss is a comment whose lines are not in the diff.
+type Miss struct {
+	Path   string `json:"path"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// A Reviewer is one job's voice on one pull request. Call Load first; the other methods are safe
+// for concurrent use.
+type Reviewer struct {
+	Client     *api.Client
+	Owner      marker.Owner
+	Pull       *api.Pull
+	Files      []*github.CommitFile
+	MayApprove bool
+	Clean      outgoing.Cleaner
+	Warn       func(format string, args ...any)
+
+	mu      sync.Mutex
+	history history
+	threads []thread
+	draft   *Draft
+}
+
+// Load reads what this job has said so far. What cannot be read stays as it was last known, so that
+// a first verdict still goes out.
+func (r *Reviewer) Load(ctx context.Context) {
+	if h, err := r.readHistory(ctx); err != nil {
+		r.Warn("Could not read the earlier reviews: %v", err)
+	} else {
+		r.history = h
+	}
+	if threads, err := r.readThreads(ctx); err != nil {
+		r.Warn("Could not read the review threads: %v", err)
+	} else {
+		r.threads = threads
+	}
+}
+
+// Reviewed reports whether this job has reviewed the head.
+func (r *Reviewer) Reviewed() bool {
+	return slices.ContainsFunc(r.history.ours, func(review *github.PullRequestReview) bool { return review.GetCommitID() == r.Pull.Head })
+}
+
+// FollowUp returns what the earlier reviews have left open, and what has been pushed since.
+func (r *Reviewer) FollowUp(ctx context.Context) digest.FollowUp {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f := digest.FollowUp{Blocking: r.history.blocking()}
+	for _, t := range r.threads {
+		f.Threads = append(f.Threads, digest.Thread{ID: t.ID, Path: markdown.Spelt(t.Path), Line: cmp.Or(t.Line, t.OriginalLine), Outdated: t.IsOutdated, Body: markdown.Shown(t.text)})
+	}
+	if n := len(r.history.ours); n > 0 {
+		f.LastReviewed = r.history.ours[n-1].GetCommitID()
+	}
+	if f.LastReviewed == "" || f.LastReviewed == r.Pull.Head {
+		return f
+	}
+	// After a force push, or if GitHub cannot compare, the whole diff is what is new.
+	if since, err := r.Client.Compare(ctx, f.LastReviewed, r.Pull.Head); err == nil && since.GetStatus() == "ahead" && len(since.Files) < 300 {
+		f.NewDiff = digest.Diff(slices.DeleteFunc(since.Files, func(file *github.CommitFile) bool { // less what a merge of the base brought
+			return !slices.ContainsFunc(r.Files, func(own *github.CommitFile) bool { return own.GetFilename() == file.GetFilename() })
+		}))
+	}
+	return f
+}
+
+// Record checks a draft and keeps it, in place of any earlier one.
+func (r *Reviewer) Record(d Draft) (Receipt, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	d.Verdict = Verdict(strings.ToLower(string(d.Verdict)))
+	switch {
+	case !slices.Contains([]Verdict{Approve, RequestChanges, Remark}, d.Verdict):
+		return Receipt{}, fmt.Errorf("verdict: got %q, want approve, request_changes or comment", d.Verdict)
+	case d.Verdict == Remark && r.history.blocking():
+		return Receipt{}, errors.New("your request for changes still stands, and a comment does not lift it: give the verdict approve or request_changes")
+	case d.Verdict != Approve && strings.TrimSpace(d.Body) == "" && len(d.Comments) == 0:
+		return Receipt{}, errors.New("the review says nothing: give a body or comments")
+	case len(d.Comments) > maxComments:
+		return Receipt{}, fmt.Errorf("got %d comments, and the limit is %d: keep those that matter most", len(d.Comments), maxComments)
+	}
+	comments := make([]Comment, 0, len(d.Comments))
+	for i, c := range d.Comments {
+		if c = c.normal(); c.Side != left && c.Side != right || strings.TrimSpace(c.Body) == "" {
+			return Receipt{}, fmt.Errorf("comment %d: want a body, and a side of LEFT or RIGHT", i+1)
+		}
+		if c.Body = outgoing.Head(c.Body, 2*api.TextLimit); !slices.Contains(comments, c) {
+			comments = append(comments, c)
+		}
+	}
+	d.Comments, r.draft = comments, &d
+	inline, missed := r.sort(comments)
+	receipt := Receipt{Inline: len(inline), Repeated: len(comments) - len(inline) - len(missed), Missed: []Miss{}}
+	for _, c := range missed {
+		receipt.Missed = append(receipt.Missed, Miss{c.Path, c.Line, miss(r.Files, c)})
+	}
+	return receipt, nil
+}
+
+// sort leaves out the comments that an open thread already makes.
+func (r *Reviewer) sort(comments []Comment) (inline, missed []Comment) {
+	for _, c := range comments {
+		posted := c
+		posted.Body = r.Clean.Markdown(c.Body, textLimit)
+		switch {
+		case slices.ContainsFunc(r.threads, func(t thread) bool { return t.makes(posted) }):
+		case miss(r.Files, c) == "":
+			inline = append(inline, c)
+		default:
+			missed = append(missed, c)
+		}
+	}
+	return inline, missed
+}
+
+// Resolve replies in one of our open threads and resolves it. Without the permission, it only replies.
+func (r *Reviewer) Resolve(ctx context.Context, id, reply string) (resolved bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at := slices.IndexFunc(r.threads, func(t thread) bool { return t.ID == id })
+	if at < 0 {
+		return false, fmt.Errorf("%q is none of your open threads; pr_context lists them", id)
+	}
+	t, c := r.threads[at], r.Client
+	_, err = api.Query[struct{}](ctx, c, api.ContentsWrite, `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }`, struct {
+		ID string `json:"id"`
+	}{id})
+	if resolved = err == nil; resolved {
+		r.threads = slices.Delete(r.threads, at, at+1)
+	} else if api.Status(err) != http.StatusForbidden {
+		return false, err
+	} else {
+		r.Warn("A thread got a reply but stays open: %v", err)
+		reply = cmp.Or(strings.TrimSpace(reply), fmt.Sprintf("Addressed as of %.7s.", r.Pull.Head))
+	}
+	if strings.TrimSpace(reply) == "" {
+		return resolved, nil
+	}
+	m := marker.Marker{Owner: r.Owner, Key: "resolved-" + id} // a thread that stays open is not told again on every push
+	_, replied, err := c.FindReply(ctx, r.Pull.Number, m)
+	if err == nil && !replied {
+		_, err = c.Reply(ctx, r.Pull.Number, t.root, m, r.Clean.Markdown(reply, textLimit))
+	}
+	return resolved, err
+}

@@ -1,0 +1,188 @@
+// Package status keeps a job's one comment on an issue or a pull request up to date.
+package status
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/go-github/v93/github"
+
+	"github.com/org/infraweaver/internal/github/api"
+	"github.com/org/infraweaver/internal/github/marker"
+)
+
+// progressInterval keeps an hour of progress well within GitHub's 500 writes.
+const progressInterval = 15 * time.Second
+
+// A Place is where the comment goes.
+type Place struct {
+	Number     int
+	IsPull     bool
+	ThreadRoot int64 // the review thread to answer in, or 0
+	Asked      int64 // the comment that asked, or 0
+}
+
+// A Comment is written with Start, any number of Progress, and Finish.
+type Comment struct {
+	client *api.Client
+	place  Place
+	marker marker.Marker
+	need   api.Permission
+
+	id  int64
+	url string
+
+	next chan string // the newest progress that is not shown yet
+	stop context.CancelFunc
+	idle sync.WaitGroup
+}
+
+// New makes no request.
+func New(c *api.Client, owner marker.Owner, place Place) *Comment {
+	comment := &Comment{client: c, place: place, marker: marker.Marker{Owner: owner, Key: "status"}, need: api.IssuesWrite, next: make(chan string, 1), stop: func() {}}
+	if place.IsPull {
+		comment.need = api.PullRequestsWrite
+	}
+	if place.ThreadRoot != 0 { // a thread is a conversation: each request gets its own answer
+		comment.marker.Key = fmt.Sprint("answer-", place.Asked)
+	}
+	return comment
+}
+
+// React puts eyes on the comment that asked or, if there is none, on the issue.
+func (s *Comment) React(ctx context.Context) error {
+	c := s.client
+	_, err := api.Do(ctx, c, s.need, func() (*github.Reaction, *github.Response, error) {
+		switch {
+		case s.place.ThreadRoot != 0:
+			return c.REST.Reactions.CreatePullRequestCommentReaction(ctx, c.Owner, c.Repo, s.place.Asked, "eyes")
+		case s.place.Asked != 0:
+			return c.REST.Reactions.CreateIssueCommentReaction(ctx, c.Owner, c.Repo, s.place.Asked, "eyes")
+		}
+		return c.REST.Reactions.CreateIssueReaction(ctx, c.Owner, c.Repo, s.place.Number, "eyes")
+	})
+	return err
+}
+
+// Start shows body, and from then on the progress.
+func (s *Comment) Start(ctx context.Context, body string) error {
+	if err := s.write(ctx, body); err != nil {
+		return err
+	}
+	ctx, s.stop = context.WithCancel(ctx)
+	s.idle.Go(func() { s.showProgress(ctx) })
+	return nil
+}
+
+// Progress never waits. Of the bodies given within one interval, the last is shown.
+func (s *Comment) Progress(body string) {
+	for {
+		select {
+		case s.next <- body:
+			return
+		default:
+		}
+		select {
+		case <-s.next:
+		default:
+		}
+	}
+}
+
+func (s *Comment) showProgress(ctx context.Context) {
+	for {
+		select {
+		case body := <-s.next:
+			// An edit that is abandoned could still arrive, after the result. So it gets time to end.
+			edit, done := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+			_ = s.write(edit, body) // the next edit makes up for it
+			done()
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-time.After(progressInterval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Finish shows the result, and returns the comment's URL.
+func (s *Comment) Finish(ctx context.Context, body string) (string, error) {
+	s.stop()
+	s.idle.Wait()
+	err := s.write(ctx, body)
+	return s.url, err
+}
+
+func (s *Comment) write(ctx context.Context, body string) error {
+	if s.id == 0 {
+		if err := s.find(ctx); err != nil {
+			return err
+		}
+	}
+	if s.id != 0 {
+		if err := s.edit(ctx, s.marker.Stamp(body)); api.Status(err) != http.StatusNotFound {
+			return err
+		}
+		s.id, s.url = 0, "" // someone deleted it
+	}
+	return s.create(ctx, body)
+}
+
+func (s *Comment) find(ctx context.Context) error {
+	if s.place.ThreadRoot != 0 {
+		reply, found, err := s.client.FindReply(ctx, s.place.Number, s.marker)
+		if found {
+			s.id, s.url = reply.GetID(), reply.GetHTMLURL()
+		}
+		return err
+	}
+	comment, found, err := s.findComment(ctx)
+	if found {
+		s.id, s.url = comment.GetID(), comment.GetHTMLURL()
+	}
+	return err
+}
+
+func (s *Comment) findComment(ctx context.Context) (*github.IssueComment, bool, error) {
+	comments, err := s.client.Comments(ctx, s.place.Number, s.need)
+	for _, comment := range slices.Backward(comments) {
+		if ours, err := s.client.Wrote(ctx, api.AuthorOf(comment.User), comment.GetBody(), s.marker); ours || err != nil {
+			return comment, ours, err
+		}
+	}
+	return nil, false, err
+}
+
+func (s *Comment) create(ctx context.Context, body string) error {
+	c := s.client
+	if s.place.ThreadRoot != 0 {
+		reply, err := c.Reply(ctx, s.place.Number, s.place.ThreadRoot, s.marker, body)
+		s.id, s.url = reply.GetID(), reply.GetHTMLURL()
+		return err
+	}
+	comment, err := api.Create(ctx, c, s.need, func() (*github.IssueComment, *github.Response, error) {
+		return c.REST.Issues.CreateComment(ctx, c.Owner, c.Repo, s.place.Number, github.IssueCommentRequest{Body: s.marker.Stamp(body)})
+	}, func() (*github.IssueComment, bool, error) { return s.findComment(ctx) })
+	s.id, s.url = comment.GetID(), comment.GetHTMLURL()
+	return err
+}
+
+func (s *Comment) edit(ctx context.Context, text string) error {
+	c := s.client
+	_, err := api.Do(ctx, c, s.need, func() (_ struct{}, response *github.Response, err error) {
+		if s.place.ThreadRoot != 0 {
+			_, response, err = c.REST.PullRequests.UpdateComment(ctx, c.Owner, c.Repo, s.id, github.UpdatePullRequestCommentRequest{Body: text})
+		} else {
+			_, response, err = c.REST.Issues.UpdateComment(ctx, c.Owner, c.Repo, s.id, github.IssueCommentRequest{Body: text})
+		}
+		return struct{}{}, response, err
+	})
+	return err
+}
