@@ -49,6 +49,20 @@ inputs:
     description: "The most memory that the whole sandbox may use, such as `2G`. Default: no limit."
   max-processes:
     description: "The most processes and threads in the whole sandbox. Default: `4096`."
+  tool-mode:
+    description: "What becomes of a tool call that no rule matches: `default` allows it, and `strict` denies it if it can change something. `plan` is `strict` with a read-only workspace. Default: `default`."
+  tool-rules:
+    description: "Rules for tool calls, one a line: `allow`, `ask` or `deny`, then a tool, `*`, or a tool with a pattern, such as `allow run_shell(npm:*)`."
+  pre-tool-hook:
+    description: "A script that runs in the sandbox before each tool call. It reads the call as JSON, and may deny or rewrite it."
+  max-tasks:
+    description: "The most background tasks that one session may have running. Default: `32`."
+  task-timeout:
+    description: "The longest that a tool's command may run, whatever the call asks for. Default: `30m`."
+  task-log-limit:
+    description: "The most output of one tool's command. A command that prints more is ended. Default: `16MiB`."
+  instructions:
+    description: "The MCP server's instructions to the model. In them, `{default}` stands for the built-in ones. Default: a description of the sandbox."
   # end generated inputs
 
 outputs:
@@ -142,6 +156,13 @@ runs:
         INPUT_BROKER: ${{ inputs.broker }}
         INPUT_MEMORY: ${{ inputs.memory }}
         INPUT_MAX-PROCESSES: ${{ inputs.max-processes }}
+        INPUT_TOOL-MODE: ${{ inputs.tool-mode }}
+        INPUT_TOOL-RULES: ${{ inputs.tool-rules }}
+        INPUT_PRE-TOOL-HOOK: ${{ inputs.pre-tool-hook }}
+        INPUT_MAX-TASKS: ${{ inputs.max-tasks }}
+        INPUT_TASK-TIMEOUT: ${{ inputs.task-timeout }}
+        INPUT_TASK-LOG-LIMIT: ${{ inputs.task-log-limit }}
+        INPUT_INSTRUCTIONS: ${{ inputs.instructions }}
         # end generated env
       # exec, because the runner signals only its direct child.
       run: exec "$RUNNER_TEMP/infraweaver-host/infraweaver" action

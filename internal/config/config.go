@@ -24,6 +24,7 @@ type Settings struct {
 	Launch
 	Network
 	Limits
+	Tools
 
 	command Command
 	given   []string

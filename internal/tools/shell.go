@@ -1,0 +1,124 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/infraweaver/internal/env"
+	"github.com/org/infraweaver/internal/policy"
+	"github.com/org/infraweaver/internal/sandbox"
+	"github.com/org/infraweaver/internal/task"
+)
+
+const (
+	foregroundTimeout = 120 * time.Second
+	// maxArgument stays under the kernel's limit for one argument or variable.
+	maxArgument = 120 << 10
+)
+
+type shellArgs struct {
+	Command    string            `json:"command" jsonschema:"The bash script to run."`
+	Cwd        string            `json:"cwd,omitempty" jsonschema:"The folder to start in, absolute or relative to the working directory."`
+	Env        map[string]string `json:"env,omitempty" jsonschema:"More variables for this command."`
+	Timeout    Seconds           `json:"timeout,omitempty" jsonschema:"Seconds until the command is ended. Default: 120 in the foreground, and the session's limit in the background."`
+	Tail       *int              `json:"tail,omitempty" jsonschema:"How many of each stream's last lines to return. Default: 200; 0 for all."`
+	Background bool              `json:"background,omitempty" jsonschema:"Return a task_id at once and let the command run on: for servers, watchers and long jobs."`
+}
+
+func runShell() Tool {
+	return Def[shellArgs]{
+		Name: "run_shell",
+		Description: "Run a bash script in the sandbox, and return its output and exit code. Each call has a new shell, so cd and " +
+			"variables do not carry over; files do. Whatever the script leaves running is ended when it exits.",
+		Refine: func(s *Session, schema Schema) {
+			schema.Arg("timeout").AtLeast(0)
+			if s.base.Decide("run_shell", policy.Subject{SetsEnv: true}).Effect == policy.Deny {
+				schema.Drop("env")
+			}
+			if !s.CanFollowTasks() {
+				schema.Drop("background")
+			}
+		},
+		Subject: func(_ context.Context, _ *Call, a *shellArgs) (policy.Subject, error) {
+			return policy.Subject{Script: a.Command, SetsEnv: len(a.Env) > 0}, a.check()
+		},
+		Run: func(ctx context.Context, call *Call, a shellArgs) (Reply, error) {
+			spec := task.Spec{Label: a.Command, Background: a.Background, Timeout: a.Timeout.Duration(), Start: a.starter(call.Session.Server)}
+			if spec.Timeout == 0 && !a.Background {
+				spec.Timeout = foregroundTimeout
+			}
+			lines := DefaultTail
+			if a.Tail != nil {
+				lines = lineCount(*a.Tail)
+			}
+			return call.RunTask(ctx, spec, lines)
+		},
+	}.Tool()
+}
+
+func (a shellArgs) check() error {
+	switch {
+	case strings.TrimSpace(a.Command) == "":
+		return errors.New("command is empty; give the script to run")
+	case strings.Contains(a.Command+a.Cwd, "\x00"):
+		return errors.New("command or cwd holds a NUL byte; remove it")
+	}
+	for name, value := range a.Env {
+		switch {
+		case name == "" || strings.ContainsAny(name, "=\x00"):
+			return fmt.Errorf("env: %q is no name for a variable", shown([]byte(name)))
+		case strings.Contains(value, "\x00") || len(name)+len(value) > maxArgument:
+			return fmt.Errorf("env: %s holds a NUL byte or more than %d KiB; use a file", shown([]byte(name)), maxArgument>>10)
+		}
+	}
+	return nil
+}
+
+func (a shellArgs) starter(s *Server) func(task.Streams) (task.Process, error) {
+	return func(streams task.Streams) (task.Process, error) {
+		c := sandbox.Command{Env: a.environment(s.Env), Dir: s.Dir, Stdout: streams.Stdout, Stderr: streams.Stderr}
+		c.Argv, c.Stdin = bash(a.Command, streams.Stdin)
+		if path.IsAbs(a.Cwd) {
+			c.Dir = a.Cwd
+		} else if a.Cwd != "" {
+			c.Dir += "/" + a.Cwd // not cleaned: the kernel knows what .. is after a symlink
+		}
+		p, err := s.Sandbox.Start(c)
+		if err != nil {
+			return nil, err
+		}
+		return p, nil
+	}
+}
+
+func (a shellArgs) environment(base []string) []string {
+	if len(a.Env) == 0 {
+		return base
+	}
+	set := env.FromList(base)
+	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
+		set.Set(name, a.Env[name])
+	}
+	return set.List()
+}
+
+// bash returns how to run a script. One that is too long for an argument goes
+// ahead of the command's input.
+func bash(script string, stdin io.Reader) ([]string, io.Reader) {
+	if len(script) > maxArgument {
+		ahead := []io.Reader{strings.NewReader(script)}
+		if stdin != nil {
+			ahead = append(ahead, stdin)
+		}
+		stdin = io.MultiReader(ahead...)
+		script = fmt.Sprintf(`LC_ALL=C read -r -N %d && eval "unset REPLY; $REPLY"`, len(script))
+	}
+	return []string{"bash", "--noprofile", "--norc", "-c", "--", script}, stdin
+}
