@@ -91,7 +91,9 @@ func (a shellArgs) starter(s *Server) func(task.Streams) (task.Process, error) {
 			c.Dir += "/" + a.Cwd // not cleaned: the kernel knows what .. is after a symlink
 		}
 		p, err := s.Sandbox.Start(c)
-		if err != nil {
+		if err != nil && a.Cwd != "" {
+			return nil, fmt.Errorf("nothing was run; check that cwd is a folder in the sandbox: %w", err)
+		} else if err != nil {
 			return nil, err
 		}
 		return p, nil
