@@ -26,6 +26,8 @@ func Main() int {
 	}
 	root.AddCommand(
 		runCommand(exit),
+		mcpCommand(exit),
+		callCommand(exit),
 		actionCommand(exit),
 		siblingCommand(exit),
 		doctorCommand(exit),
@@ -41,5 +43,5 @@ func Main() int {
 }
 
 func newRequest() job.Request {
-	return job.Request{Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}
+	return job.Request{Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Version: currentVersion}
 }

@@ -64,7 +64,7 @@ func (j *job) execute(ctx context.Context) error {
 	stderr := j.redactor.Writer(j.logged(&j.streams.stderr, j.console.Stderr()))
 	ctx, cancel := j.withTimeout(ctx)
 	defer cancel()
-	exit, err := j.supervise(ctx, sandbox.Command{Argv: argv, Env: j.env.List(), Dir: j.dir, Stdin: j.Stdin, Stdout: stdout, Stderr: stderr})
+	exit, err := j.supervise(ctx, sandbox.Command{Argv: argv, Env: j.topLevelEnv(), Dir: j.dir, Stdin: j.Stdin, Stdout: stdout, Stderr: stderr})
 	_, _ = stdout.Close(), stderr.Close() // a reader that has gone misses only the end
 	j.outcome.result = j.streams.stdout.String()
 	if err != nil || exit.Code == 0 || j.outcome.conclusion != success {

@@ -33,6 +33,8 @@ type Request struct {
 	// Report and Patch are the files that the command line asks for.
 	Report, Patch string
 	Verbose       bool
+	// Version names this program to MCP clients.
+	Version func() string
 }
 
 // Sibling is what the Docker action knows of where the run takes place.
@@ -61,6 +63,7 @@ type job struct {
 	pending   *sandbox.Pending
 	sandbox   *sandbox.Sandbox
 	network   network
+	tools     toolbox
 	unclean   bool // something is left for a sweep
 
 	streams streams
@@ -82,10 +85,13 @@ func Run(ctx context.Context, r Request) int {
 		j.loadProfile,
 		j.checkCommand,
 		j.prepare,
+		j.openTools,
+		j.listenForTools,
 		j.openLog,
 		j.execute,
 	)
 	j.windDown(ctx,
+		j.closeTools,
 		j.collectFileCommands,
 		j.closeSandbox,
 		j.closeLog,
@@ -99,6 +105,7 @@ func Run(ctx context.Context, r Request) int {
 func (j *job) prepare(ctx context.Context) error {
 	return each(ctx,
 		j.launch,
+		j.applyToolMode,
 		j.takeKeys,
 		j.filterEnv,
 		j.openState,

@@ -38,6 +38,8 @@ type Request struct {
 // A Layout is the command's file system.
 type Layout struct {
 	Mounts []plan.Mount
+	// Modes are the settings as they hold, which a Checkout changes.
+	Modes config.Files
 	// Env is the variables that name its private places, and PathFront what goes
 	// in front of PATH.
 	Env       *env.Set
@@ -100,7 +102,7 @@ func Build(r Request) (*Layout, error) {
 	if err := b.addOwnFiles(); err != nil {
 		return nil, err
 	}
-	b.Mounts = b.tree.mounts(r.Workspace.Path)
+	b.Mounts, b.Modes = b.tree.mounts(r.Workspace.Path), b.Files
 	return &b.Layout, b.createMissing()
 }
 

@@ -112,9 +112,12 @@ func (r *Run) File(name string) string { return filepath.Join(r.Path, name) }
 
 // TempDir makes a folder for the supervisor's own use, which goes with the run.
 func (r *Run) TempDir(name string) (string, error) {
-	dir := filepath.Join(r.Path, workName, name)
+	dir := r.TempPath(name)
 	return dir, os.MkdirAll(dir, 0o700)
 }
+
+// TempPath is where TempDir would make a folder.
+func (r *Run) TempPath(name string) string { return filepath.Join(r.Path, workName, name) }
 
 // Record notes the duties, and returns a locked file for the init to hold. A
 // sweep waits for that lock, and so for the end of the run's last process.

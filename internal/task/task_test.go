@@ -98,7 +98,7 @@ func TestEveryEnd(t *testing.T) {
 
 func TestLogThatCannotBeOpenedEndsTheTask(t *testing.T) {
 	s := newSet(t, 100)
-	s.dir = filepath.Join(s.dir, "missing", "parent")
+	s.dir = filepath.Join(os.DevNull, "logs")
 	state := finish(t, s, prints("x\n", true)).State()
 	if state.Status != Failed || state.ExitCode != 125 || !strings.Contains(state.Err.Error(), "log could not be written") {
 		t.Errorf("got %+v", state)

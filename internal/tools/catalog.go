@@ -30,7 +30,11 @@ func (s *Session) newCatalog() *catalog {
 			c.listed = append(c.listed, listedTool{t, newChecker(t.schema(s))})
 		}
 	}
-	c.server = mcp.NewServer(&mcp.Implementation{Name: "infraweaver", Version: s.Server.Version}, &mcp.ServerOptions{
+	self := &mcp.Implementation{Name: "infraweaver"}
+	if s.Server.Version != nil {
+		self.Version = s.Server.Version()
+	}
+	c.server = mcp.NewServer(self, &mcp.ServerOptions{
 		Instructions: s.instructions(c.listed),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})

@@ -43,10 +43,11 @@ type Config struct {
 
 	Redactor *redact.Redactor
 	Limits   task.Limits
-	// LogDir is made when a task first writes. Its parent must exist.
+	// LogDir is made when a task first writes.
 	LogDir string
 
-	Version string
+	// Version, if set, names this program's.
+	Version func() string
 	// Instructions is the setting, in which {default} stands for About and the tools' own.
 	Instructions string
 	// About, if set, describes the sandbox.
