@@ -66,6 +66,28 @@ inputs:
     description: "The most output of one tool's command. A command that prints more is ended. Default: `16MiB`."
   instructions:
     description: "The MCP server's instructions to the model. In them, `{default}` stands for the built-in ones. Default: a description of the sandbox."
+  agent:
+    description: "The agent to run instead of a script: `claude`, `codex`, `gemini` or `opencode`."
+  prompt:
+    description: "What the agent is to do."
+  prompt-file:
+    description: "A file that holds the prompt. With `prompt` too, the file comes first."
+  model:
+    description: "The model, as the agent's CLI names it. For `opencode`: `anthropic/NAME`, `openai/NAME` or `google/NAME`. Default: the CLI's own."
+  api-key:
+    description: "The provider's key, or a Claude subscription's token. It never enters the sandbox. Default: on the command line, the provider's usual variable."
+  base-url:
+    description: "A gateway that speaks the provider's API. The key is sent there instead."
+  agent-version:
+    description: "The version of the agent's CLI to install with npm, or a tag such as `latest`. Default: the CLI on PATH, else the tested version."
+  agent-args:
+    description: "More arguments for the agent's CLI, one a line."
+  max-turns:
+    description: "How many replies the model may give, to subagents too."
+  token-budget:
+    description: "How many input and output tokens the agent and its subagents may use, cached ones included."
+  output-schema:
+    description: "A JSON Schema, in JSON or YAML. `result` is then JSON that is valid against it."
   # end generated inputs
 
 outputs:
@@ -89,7 +111,7 @@ outputs:
   blocked-hosts:
     description: "The hosts that the command was not allowed to reach, as a JSON list of objects with counts, bytes and the reason."
   usage:
-    description: "The tokens that the agent used."
+    description: "The agent's tokens, turns and, where its CLI reports it, cost, as a JSON object."
   comment-url:
     description: "The URL of the published comment."
   commit-sha:

@@ -25,6 +25,7 @@ type Settings struct {
 	Network
 	Limits
 	Tools
+	Agent
 
 	command Command
 	given   []string

@@ -24,7 +24,7 @@ func BuiltinOutputs() []Output {
 		{"patch-file", "The path of a patch of what the command changed, for `git apply`."},
 		{"outputs-json", "The outputs named in `outputs`, as a JSON object."},
 		{"blocked-hosts", "The hosts that the command was not allowed to reach, as a JSON list of objects with counts, bytes and the reason."},
-		{"usage", "The tokens that the agent used."},
+		{"usage", "The agent's tokens, turns and, where its CLI reports it, cost, as a JSON object."},
 		{"comment-url", "The URL of the published comment."},
 		{"commit-sha", "The published commit."},
 		{"pull-request-url", "The URL of the published pull request."},

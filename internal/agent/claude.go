@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/infraweaver/internal/agent/provider"
+)
+
+func claude() Adapter {
+	return Adapter{
+		Name: "claude", Package: "@anthropic-ai/claude-code", Version: "2.1.358",
+		api: always(provider.Anthropic), start: startClaude, read: readClaude,
+	}
+}
+
+func startClaude(l launch) recipe {
+	keyVar := "ANTHROPIC_API_KEY"
+	if l.subscription {
+		keyVar = "CLAUDE_CODE_OAUTH_TOKEN"
+	}
+	tools := []string{"--disallowedTools=WebSearch"}
+	if l.restricted {
+		tools = []string{"--tools=", "--disable-slash-commands"}
+	}
+	// Leaving out the project's settings leaves out its CLAUDE.md too, so the user's imports it.
+	var imports strings.Builder
+	for _, name := range l.inRepository("CLAUDE.md", ".claude/CLAUDE.md") {
+		fmt.Fprintf(&imports, "@%s\n", strings.ReplaceAll(name, " ", `\ `))
+	}
+	return recipe{
+		args: slices.Concat([]string{
+			"-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "bypassPermissions",
+			"--setting-sources", "user", "--strict-mcp-config", "--mcp-config=" + private("mcp.json"),
+		}, tools, option("--model", l.model), option("--resume", l.resume), l.extra),
+		env: []string{
+			"CLAUDE_CONFIG_DIR=" + private("claude"),
+			"ANTHROPIC_BASE_URL=" + l.brokerRoot(provider.Anthropic),
+			keyVar + "=" + l.broker.Token,
+			"DISABLE_AUTOUPDATER=1",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"ENABLE_TOOL_SEARCH=false", // Else our tools stay out of the model's sight until it searches.
+			fmt.Sprint("MCP_TOOL_TIMEOUT=", toolTimeout*1000),
+		},
+		unset: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+		files: []file{
+			{name: "mcp.json", content: fill(`{"mcpServers":{%s:{"type":"http","url":%s,"headers":{"Authorization":%s}}}}`,
+				serverName, l.mcp.URL, "Bearer "+l.mcp.Token)},
+			{name: "claude/settings.json", content: `{"disableAllHooks":true,"skipWebFetchPreflight":true,"sandbox":{"enabled":false}}`},
+			{name: "claude/CLAUDE.md", content: imports.String()},
+		},
+	}
+}
+
+type claudeEvent struct {
+	Type, Subtype, Result string
+	Errors                []string
+	SessionID             string  `json:"session_id"`
+	IsError               bool    `json:"is_error"`
+	IsAPIError            bool    `json:"is_api_error_message"`
+	Cost                  float64 `json:"total_cost_usd"`
+	Content               string
+	Message               struct{ Content []claudeBlock }
+}
+
+type claudeBlock struct {
+	Type, Text, Name string
+	Input            json.RawMessage
+	Content          blockText
+	IsError          bool `json:"is_error"`
+}
+
+func readClaude(line []byte) (events []event) {
+	var e claudeEvent
+	decode(line, &e)
+	switch {
+	case e.Type == "system" && e.Subtype == "init":
+		return []event{{kind: opened, text: e.SessionID}}
+	case e.Type == "system" && e.Subtype == "model_fallback":
+		return []event{{kind: noted, text: e.Content}}
+	case e.Type == "result" && (e.IsError || e.Subtype != "success"):
+		return []event{{kind: charged, cost: e.Cost}, {kind: failed, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)}}
+	case e.Type == "result":
+		return []event{{kind: charged, cost: e.Cost}, {kind: finished, text: e.Result}}
+	}
+	for _, b := range e.Message.Content {
+		switch {
+		case b.Type == "text" && e.Type == "assistant" && !e.IsAPIError:
+			events = append(events, event{kind: said, text: b.Text})
+		case b.Type == "tool_use":
+			events = append(events, toolCall(b.Name, b.Input))
+		case b.Type == "tool_result":
+			events = append(events, toolResult(string(b.Content), b.IsError))
+		}
+	}
+	return events
+}

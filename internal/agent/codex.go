@@ -1,0 +1,130 @@
+package agent
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/org/infraweaver/internal/agent/provider"
+)
+
+func codex() Adapter {
+	return Adapter{
+		Name: "codex", Package: "@openai/codex", Version: "0.177.3", NeedsNode: true,
+		api: always(provider.OpenAI), start: startCodex, read: readCodex,
+	}
+}
+
+// A login shell would reset PATH from /etc/profile.
+const codexConfig = `model_provider = "broker"
+approval_policy = "never"
+sandbox_mode = %s
+check_for_update_on_startup = false
+web_search = "disabled"
+allow_login_shell = false
+analytics.enabled = false
+
+[features]
+plugins = false
+apps = false
+hooks = false
+image_generation = false
+skill_mcp_dependency_install = false
+enable_request_compression = false
+unbounded_connection_retries = false
+shell_tool = %[2]s
+view_image = %[2]s
+
+[model_providers.broker]
+name = "broker"
+base_url = %s
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+
+[mcp_servers.infraweaver]
+url = %s
+http_headers.Authorization = %s
+required = true
+default_tools_approval_mode = "approve"
+tool_timeout_sec = %s
+`
+
+func startCodex(l launch) recipe {
+	mode := "danger-full-access"
+	var files []file
+	if l.restricted {
+		// apply_patch cannot be removed, but in this mode Codex refuses every patch.
+		mode = "read-only"
+		files = append(files, file{name: "codex/AGENTS.md", from: l.inRepository("AGENTS.md")})
+	}
+	config := fill(codexConfig, mode, !l.restricted, l.broker.URL, l.mcp.URL, "Bearer "+l.mcp.Token, toolTimeout)
+	return recipe{
+		args: slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--ignore-rules"},
+			option("--model", l.model), l.extra, option("resume", l.resume), []string{"-"}),
+		env:   []string{"CODEX_HOME=" + private("codex"), "OPENAI_API_KEY=" + l.broker.Token},
+		files: append(files, file{name: "codex/config.toml", content: config}),
+	}
+}
+
+type codexItem struct {
+	Type, Text, Message, Command, Tool, Status string
+	Output                                     string `json:"aggregated_output"`
+	Arguments                                  json.RawMessage
+	Changes                                    []struct{ Path string }
+	Result                                     struct{ Content blockText }
+	Error                                      struct{ Message string }
+}
+
+func readCodex(line []byte) []event {
+	var e struct {
+		Type, Message string
+		ThreadID      string `json:"thread_id"`
+		Item          codexItem
+		Error         struct{ Message string }
+	}
+	decode(line, &e)
+	switch e.Type {
+	case "thread.started":
+		return []event{{kind: opened, text: e.ThreadID}}
+	case "item.started":
+		return e.Item.started()
+	case "item.completed":
+		return e.Item.completed()
+	case "turn.completed":
+		return []event{{kind: finished}}
+	case "turn.failed":
+		return []event{{kind: failed, text: e.Error.Message}}
+	}
+	return nil
+}
+
+func (i codexItem) started() []event {
+	switch i.Type {
+	case "command_execution":
+		return []event{{kind: called, tool: "shell", text: i.Command}}
+	case "mcp_tool_call":
+		return []event{toolCall(i.Tool, i.Arguments)}
+	}
+	return nil
+}
+
+func (i codexItem) completed() []event {
+	isError := i.Status != "completed"
+	switch i.Type {
+	case "agent_message":
+		return []event{{kind: said, text: i.Text}}
+	case "error":
+		return []event{{kind: noted, text: i.Message}}
+	case "command_execution":
+		return []event{toolResult(i.Output, isError)}
+	case "mcp_tool_call":
+		return []event{toolResult(string(i.Result.Content)+i.Error.Message, isError)}
+	case "file_change":
+		var paths []string
+		for _, change := range i.Changes {
+			paths = append(paths, change.Path)
+		}
+		return []event{{kind: called, tool: "apply_patch", text: strings.Join(paths, " ")}, toolResult("", isError)}
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package provider
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/org/infraweaver/internal/egress"
+	"github.com/org/infraweaver/internal/egress/broker"
+)
+
+// A Provider is where a run's model requests go.
+type Provider struct {
+	Meter    *Meter
+	Key      string
+	Upstream broker.Upstream
+	Router   *egress.Router
+	Ledger   *egress.Ledger
+}
+
+// A Line is the broker of one conversation. Its placeholder is worthless once it is closed.
+type Line struct {
+	*broker.Broker
+	*Account
+	// URL stands for the API's Upstream.
+	URL string
+}
+
+// Open serves a new Line on l, which it takes over.
+func (p Provider) Open(l net.Listener) (*Line, error) {
+	account, api := p.Meter.Open(), p.Meter.API
+	b, err := broker.New(broker.Config{
+		Key: p.Key, Upstream: p.Upstream, Prefix: api.version, Paths: api.rules(),
+		Headers: []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key"},
+		Router:  p.Router, Ledger: p.Ledger, Refuse: refuseAsProvider,
+		Admit: func(r *http.Request, path string, body []byte) (broker.Call, error) {
+			call, err := account.Admit(r, path, body)
+			if err != nil {
+				return nil, err
+			}
+			return call, nil
+		},
+	})
+	if err != nil {
+		l.Close()
+		return nil, fmt.Errorf("api-key %w", err)
+	}
+	return &Line{b, account, b.Serve(l) + api.version}, nil
+}
+
+func (a API) rules() (rules []broker.Rule) {
+	for _, path := range a.Paths() {
+		rules = append(rules, broker.Rule{Method: http.MethodPost, Glob: path})
+	}
+	return rules
+}
+
+// refuseAsProvider answers in a form from which all the CLIs take the message.
+func refuseAsProvider(w http.ResponseWriter, status int, reason string) {
+	message, _ := json.Marshal("infraweaver: " + reason) // A string always encodes.
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"type":"error","error":{"type":"broker_error","code":%d,"message":%s}}`, status, message)
+}

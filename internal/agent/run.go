@@ -1,0 +1,167 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/org/infraweaver/internal/sandbox"
+)
+
+// maxRetries is how often an agent may correct an answer that output-schema refuses.
+const maxRetries = 2
+
+// An Agent is a CLI that is ready to run. It can hold several conversations at once.
+type Agent struct {
+	Adapter
+	Sandbox *sandbox.Sandbox
+	// Program is the CLI's path, and NodeDir the folder of the node that it may need.
+	Program, NodeDir string
+	// Dirs is what the function of that name returns.
+	Dirs  []string
+	Model string
+	// Subscription says that the real key is a Claude subscription's token.
+	Subscription bool
+	Redact       func(string) string
+	// Grace says how long a CLI has to end once its context is done, for that cause.
+	Grace func(cause error) time.Duration
+
+	mu   sync.Mutex
+	cost float64
+}
+
+// A Conversation is one task for an Agent.
+type Conversation struct {
+	Prompt Prompt
+	Schema *Schema // may be nil
+	Args   []string
+	Env    []string
+	// Restricted turns the CLI's built-in tools off, and gives it a HOME of its own.
+	Restricted bool
+
+	Broker Endpoint
+	// LastFailure says why the latest request to Broker failed, or returns nil.
+	LastFailure func() error
+	MCP         Endpoint
+	// Connected reports whether the CLI has reached MCP.
+	Connected func() bool
+
+	// Transcript gets text for people, Events the CLI's own, and Stderr its
+	// diagnostics. The caller redacts all three.
+	Transcript, Events, Stderr io.Writer
+}
+
+// A Failure says why the agent did not finish, where that is no fault of ours.
+type Failure struct{ error }
+
+// Fail makes reason a Failure.
+func Fail(reason error) error { return Failure{reason} }
+
+func (f Failure) Unwrap() error { return f.error }
+
+// Cost is what the CLI has reported for all conversations, in US dollars.
+func (a *Agent) Cost() float64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.cost
+}
+
+// Run holds the conversation and returns the final answer, redacted. If ctx
+// ends it, the error is the cause of that.
+func (a *Agent) Run(ctx context.Context, c Conversation) (string, error) {
+	l := launch{
+		dirs: a.Dirs, model: a.Model, subscription: a.Subscription,
+		broker: c.Broker, mcp: c.MCP, restricted: c.Restricted, extra: c.Args, env: c.Env,
+	}
+	folder, err := a.furnish(ctx, l)
+	if err != nil {
+		return "", err
+	}
+	prompt := c.opening(a.Dirs[len(a.Dirs)-1])
+	for retries := 0; ; retries++ {
+		t, err := a.ask(ctx, c, a.command(l, folder), prompt)
+		if err != nil {
+			return "", err
+		}
+		if c.Schema == nil {
+			return t.answer, nil
+		}
+		valid, problem := c.Schema.check(t.answer)
+		if problem == nil {
+			return valid, nil
+		}
+		if retries == maxRetries {
+			return "", Failure{fmt.Errorf("the answer did not match output-schema in %d tries: %s", retries+1, oneLine(problem.Error()))}
+		}
+		t.apply(event{kind: noted, text: "the answer does not match output-schema, so the agent is asked again: " + problem.Error()})
+		l.resume, prompt = t.conversation, retryPrompt(c.Schema, problem)
+	}
+}
+
+func (c Conversation) opening(workDir string) string {
+	var notes []string
+	if c.Restricted {
+		notes = append(notes, restrictedNote(workDir))
+	}
+	if c.Schema != nil {
+		notes = append(notes, schemaNote(c.Schema))
+	}
+	return c.Prompt.join(notes...)
+}
+
+// ask runs the CLI once.
+func (a *Agent) ask(ctx context.Context, c Conversation, command sandbox.Command, prompt string) (*transcript, error) {
+	t := &transcript{read: a.read, redact: a.Redact, show: c.Transcript, raw: c.Events}
+	var stderr lastWords
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(prompt), t, io.MultiWriter(&stderr, c.Stderr)
+	exit, err := a.execute(ctx, command)
+	t.close()
+	a.mu.Lock()
+	a.cost += t.cost
+	a.mu.Unlock()
+	if err != nil {
+		return t, err
+	}
+	if err := a.judge(c, t, exit.Code, stderr.text(a.Redact)); err != nil {
+		return t, Failure{err}
+	}
+	return t, nil
+}
+
+// judge goes by what the broker saw and the CLI reported. The exit status
+// says little: some CLIs give 0 after an error.
+func (a *Agent) judge(c Conversation, t *transcript, code int, stderr string) error {
+	switch failure := c.LastFailure(); {
+	case failure != nil:
+		return fmt.Errorf("%s did not finish: %w", a.Name, failure)
+	case t.failure != "":
+		return fmt.Errorf("%s failed: %s", a.Name, t.failure)
+	case !t.finished && stderr != "":
+		return fmt.Errorf("%s ended with status %d before it had finished: %s", a.Name, code, stderr)
+	case !t.finished:
+		return fmt.Errorf("%s ended with status %d before it had finished, and gave no reason", a.Name, code)
+	case !c.Connected():
+		return errors.New(a.Name + " never reached infraweaver's MCP server, so it worked without our tools; check agent-args and agent-version")
+	}
+	return nil
+}
+
+func (a *Agent) execute(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
+	if ctx.Err() != nil {
+		return sandbox.Exit{}, context.Cause(ctx)
+	}
+	process, err := a.Sandbox.Start(command)
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	defer context.AfterFunc(ctx, func() { process.Stop(a.Grace(context.Cause(ctx))) })()
+	exit, err := process.Wait()
+	if ctx.Err() != nil {
+		return exit, context.Cause(ctx)
+	}
+	return exit, err
+}
