@@ -56,6 +56,9 @@ func (j *job) logged(others ...io.Writer) io.Writer {
 }
 
 func (j *job) execute(ctx context.Context) error {
+	if j.hasAgent() {
+		return j.runAgent(ctx)
+	}
 	argv := j.Argv
 	if len(argv) == 0 {
 		argv = []string{"bash", "--noprofile", "--norc", "-eo", "pipefail", scriptFile}

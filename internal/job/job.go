@@ -64,6 +64,7 @@ type job struct {
 	sandbox   *sandbox.Sandbox
 	network   network
 	tools     toolbox
+	agent     agentRun
 	unclean   bool // something is left for a sweep
 
 	streams streams
@@ -84,6 +85,7 @@ func Run(ctx context.Context, r Request) int {
 		j.placeResults,
 		j.loadProfile,
 		j.checkCommand,
+		j.checkAgent,
 		j.prepare,
 		j.openTools,
 		j.listenForTools,
@@ -109,6 +111,7 @@ func (j *job) prepare(ctx context.Context) error {
 		j.takeKeys,
 		j.filterEnv,
 		j.openState,
+		j.placeAgent,
 		j.layOut,
 		j.planNetwork,
 		j.openSandbox,
@@ -140,6 +143,7 @@ func newJob(ctx context.Context, r Request) *job {
 	j.addSecrets(env.Secrets(j.outer)...)
 	if r.Settings != nil {
 		j.addSecrets(r.Settings.Mask...)
+		j.addSecrets(r.Settings.APIKey)
 	}
 	return j
 }

@@ -26,6 +26,7 @@ type report struct {
 
 	Network   *networkReport  `json:"network,omitempty"`
 	Resources *resourceReport `json:"resources,omitempty"`
+	Usage     *agentUsage     `json:"usage,omitempty"`
 
 	Withheld []string           `json:"withheld,omitempty"`
 	Moved    []gitguard.Finding `json:"moved,omitempty"`

@@ -38,10 +38,11 @@ func (j *job) loadProfile(context.Context) (err error) {
 
 func (j *job) checkCommand(context.Context) error {
 	switch hasScript := j.Settings.Script != ""; {
+	case j.hasAgent():
 	case hasScript && len(j.Argv) > 0:
 		return errors.New("both --run and a command after -- were given; keep one")
 	case !hasScript && j.Action:
-		return errors.New("there is nothing to run; set the input run")
+		return errors.New("there is nothing to run; set the input run, or agent")
 	case !hasScript && len(j.Argv) == 0:
 		return errors.New("there is nothing to run; try `infraweaver run -- git status`, or --run 'a script'")
 	}

@@ -40,7 +40,9 @@ func Serve(ctx context.Context, r Request) int {
 // moreTools lists the tools beside run_shell and the task tools. It is called
 // when the first client connects.
 func (j *job) moreTools() []tools.Tool {
-	return slices.Concat[[]tools.Tool]()
+	return slices.Concat(
+		j.agentTools(),
+	)
 }
 
 // applyToolMode makes plan hold for every command, and not only for the tools.
@@ -62,12 +64,13 @@ func (j *job) openTools(context.Context) error {
 	j.env.Delete(tools.TokenVar)
 	j.tools.server = tools.NewServer(tools.Config{
 		Sandbox: j.sandbox, Env: j.env.List(), Dir: j.dir,
-		Policy:   policy.Policy{Mode: s.ToolMode, Rules: s.ToolRules, Workspace: j.workspace.Path},
-		Hook:     s.PreToolHook,
-		Redactor: j.redactor,
-		Limits:   task.Limits{MaxTasks: s.MaxTasks, Timeout: s.TaskTimeout, LogSize: s.TaskLogLimit},
-		LogDir:   j.state.TempPath("tasks"),
-		Version:  j.Version, Instructions: s.Instructions, About: j.describeSandbox, Tools: j.moreTools,
+		Policy:     policy.Policy{Mode: s.ToolMode, Rules: s.ToolRules, Workspace: j.workspace.Path},
+		Hook:       s.PreToolHook,
+		Unattended: j.hasAgent(),
+		Redactor:   j.redactor,
+		Limits:     task.Limits{MaxTasks: s.MaxTasks, Timeout: s.TaskTimeout, LogSize: s.TaskLogLimit},
+		LogDir:     j.state.TempPath("tasks"),
+		Version:    j.Version, Instructions: s.Instructions, About: j.describeSandbox, Tools: j.moreTools,
 	})
 	j.tools.session = j.tools.server.NewSession()
 	return nil

@@ -1,0 +1,159 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/org/infraweaver/internal/agent"
+	"github.com/org/infraweaver/internal/agent/provider"
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/egress/broker"
+	"github.com/org/infraweaver/internal/policy"
+	"github.com/org/infraweaver/internal/redact"
+)
+
+// subscriptionPrefix starts the tokens that `claude setup-token` makes.
+const subscriptionPrefix = "sk-ant-oat"
+
+// agentRun is the job's part in a run with the agent setting.
+type agentRun struct {
+	// prompt is complete once the agent starts; steps before that may add to it.
+	prompt agent.Prompt
+	// restricted turns the CLI's built-in tools off.
+	restricted bool
+
+	cli      agent.Agent
+	schema   *agent.Schema
+	provider provider.Provider
+	meter    provider.Meter
+}
+
+func (j *job) hasAgent() bool { return j.Settings.AgentName != "" }
+
+// checkAgent refuses bad agent settings before anything is installed or started.
+func (j *job) checkAgent(ctx context.Context) error {
+	if !j.hasAgent() {
+		return j.refuseAgentSettings()
+	}
+	if j.Settings.Script != "" || len(j.Argv) > 0 {
+		return errors.New("give either agent or a command to run, not both; prepare for the agent in an earlier step")
+	}
+	if !j.Settings.IsSet("git-mode") {
+		j.Settings.GitMode = config.GitScratch
+	}
+	j.agent.restricted = j.agent.restricted || len(j.Settings.ToolRules) > 0 || j.Settings.ToolMode != policy.Default || j.Settings.PreToolHook != ""
+	return each(ctx, j.chooseProvider, j.readKey, j.readPrompt, j.readSchema)
+}
+
+func (j *job) refuseAgentSettings() error {
+	for _, name := range []string{"prompt", "prompt-file", "model", "base-url", "agent-version", "agent-args", "max-turns", "token-budget", "output-schema"} {
+		if j.Settings.IsSet(name) {
+			return fmt.Errorf("%s has no effect without agent; set agent to claude, codex, gemini or opencode, or remove it", name)
+		}
+	}
+	return nil
+}
+
+func (j *job) chooseProvider(context.Context) (err error) {
+	a, s := &j.agent, j.Settings
+	if a.cli.Adapter, err = agent.Lookup(s.AgentName); err != nil {
+		return err
+	}
+	if a.meter.API, err = a.cli.API(s.Model); err != nil {
+		return err
+	}
+	a.meter.Limits = provider.Limits{Turns: int64(s.MaxTurns), Tokens: int64(s.TokenBudget)}
+	url, err := a.meter.API.Upstream(s.BaseURL)
+	if err != nil {
+		return err
+	}
+	if a.provider.Upstream, err = broker.ParseUpstream(url); err != nil {
+		return fmt.Errorf("base-url: %w", err)
+	}
+	return nil
+}
+
+func (j *job) readKey(context.Context) error {
+	key, keyVar, isClaude := j.Settings.APIKey, j.agent.meter.API.KeyVar, j.Settings.AgentName == "claude"
+	if !j.Action {
+		key = cmp.Or(key, strings.TrimSpace(j.outer.Get(keyVar)))
+		if isClaude {
+			key = cmp.Or(key, strings.TrimSpace(j.outer.Get("CLAUDE_CODE_OAUTH_TOKEN")))
+		}
+	}
+	isSubscription := strings.HasPrefix(key, subscriptionPrefix)
+	switch {
+	case key == "" && j.Action:
+		return fmt.Errorf("api-key is empty; set it to a secret such as ${{ secrets.%s }}. Runs for pull requests from forks get no secrets", keyVar)
+	case key == "":
+		return fmt.Errorf("the agent needs a key; set %s or INFRAWEAVER_API_KEY", keyVar)
+	case len(key) < redact.MinLength:
+		return fmt.Errorf("api-key is shorter than %d characters, so it could not be redacted; if your gateway takes any key, give a longer one", redact.MinLength)
+	}
+	j.addSecrets(key)
+	if isSubscription && !isClaude {
+		return errors.New("api-key is a Claude subscription's token, which works only with agent: claude; give an API key")
+	}
+	j.agent.provider.Key, j.agent.cli.Subscription = key, isSubscription
+	return nil
+}
+
+func (j *job) readPrompt(context.Context) error {
+	j.agent.prompt.Text = j.Settings.Prompt
+	if name := j.Settings.PromptFile; name != "" {
+		text, err := j.workspace.ReadFile(name, agent.MaxPrompt)
+		if err != nil {
+			return fmt.Errorf("prompt-file: %w", err)
+		}
+		j.agent.prompt.File = string(text)
+	}
+	return nil
+}
+
+func (j *job) readSchema(context.Context) (err error) {
+	if j.Settings.OutputSchema != "" {
+		j.agent.schema, err = agent.ParseSchema(j.Settings.OutputSchema)
+	}
+	return err
+}
+
+// placeAgent gets the CLI, and has the sandbox show it and hide what it must not load.
+func (j *job) placeAgent(ctx context.Context) error {
+	if !j.hasAgent() {
+		return nil
+	}
+	if err := j.agent.prompt.Check(); err != nil {
+		return err
+	}
+	j.keepKeyOutside()
+	j.agent.cli.Dirs = agent.Dirs(j.workspace.Path, j.dir)
+	if !j.agent.restricted { // A restricted CLI does not start in the workspace.
+		j.hideFromAgent()
+	}
+	return j.findAgent(ctx)
+}
+
+// keepKeyOutside drops the variables in which pass-env or env-file would hand the key in.
+func (j *job) keepKeyOutside() {
+	for _, item := range j.env.List() {
+		if name, value, _ := strings.Cut(item, "="); strings.Contains(value, j.agent.provider.Key) {
+			j.env.Delete(name)
+			j.warnf("%s holds the agent's key, and was withheld; the agent does not need it", name)
+		}
+	}
+}
+
+func (j *job) hideFromAgent() {
+	for _, dir := range j.agent.cli.Dirs {
+		for _, name := range j.agent.cli.Hidden {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				j.Settings.HidePaths = append(j.Settings.HidePaths, filepath.Join(dir, name))
+			}
+		}
+	}
+}
