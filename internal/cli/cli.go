@@ -32,6 +32,7 @@ func Main() int {
 		siblingCommand(exit),
 		doctorCommand(exit),
 		probeCommand(),
+		changeCommand(exit),
 		cleanCommand(exit),
 		versionCommand(),
 	)

@@ -26,6 +26,7 @@ func runCommand(exit *status) *cobra.Command {
 	flags.SetInterspersed(false) // flags after the program's name are the program's
 	settings := config.AddFlags(flags, config.Run)
 	flags.StringVar(&request.Report, "report", "", "Write a JSON report of the run to this `file`.")
+	flags.StringVar(&request.Patch, "patch", "", "Write what the command changed to this `file`, for git apply.")
 	flags.BoolVarP(&request.Verbose, "verbose", "v", false, "Show the launcher, the PATH and the withheld variables.")
 	cmd.Run = func(_ *cobra.Command, argv []string) {
 		var err error

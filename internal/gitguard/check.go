@@ -42,6 +42,25 @@ type Finding struct {
 // armedParts are the parts of a git folder that can make git run a program.
 var armedParts = []string{"config", "config.worktree", "hooks", "rebase-merge", "commondir", "objects/info/alternates"}
 
+// CanRunPrograms reports whether path is among those parts, in a folder that
+// git would take for a bare repository. The inert .sample hooks count too.
+func CanRunPrograms(path string) bool {
+	for _, part := range armedParts {
+		for rest := path + "/"; ; {
+			at := strings.LastIndex(rest, "/"+part+"/")
+			if at < 0 {
+				break
+			}
+			dir := rest[:at]
+			if exists(dir+"/HEAD") && (exists(dir+"/commondir") || exists(dir+"/objects") && exists(dir+"/refs")) {
+				return true
+			}
+			rest = rest[:at+1]
+		}
+	}
+	return false
+}
+
 // Check moves into the folder aside whatever a later git command or workflow run
 // would trust. No process of the command may be left. Nothing is deleted.
 func (b Baseline) Check(aside string) ([]Finding, error) {

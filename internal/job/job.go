@@ -67,6 +67,7 @@ type job struct {
 	agent     agentRun
 	unclean   bool // something is left for a sweep
 
+	changes changes
 	streams streams
 	outcome outcome
 	outputs []output.Record
@@ -90,11 +91,13 @@ func Run(ctx context.Context, r Request) int {
 		j.openTools,
 		j.listenForTools,
 		j.openLog,
+		j.beginChange,
 		j.execute,
 	)
 	j.windDown(ctx,
 		j.closeTools,
 		j.collectFileCommands,
+		j.endChange,
 		j.closeSandbox,
 		j.closeLog,
 		j.emit,

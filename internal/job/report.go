@@ -28,10 +28,11 @@ type report struct {
 	Resources *resourceReport `json:"resources,omitempty"`
 	Usage     *agentUsage     `json:"usage,omitempty"`
 
-	Withheld []string           `json:"withheld,omitempty"`
-	Moved    []gitguard.Finding `json:"moved,omitempty"`
-	Warnings []string           `json:"warnings,omitempty"`
-	Errors   []string           `json:"errors,omitempty"`
+	ChangedFiles []string           `json:"changed-files,omitzero"`
+	Withheld     []string           `json:"withheld,omitempty"`
+	Moved        []gitguard.Finding `json:"moved,omitempty"`
+	Warnings     []string           `json:"warnings,omitempty"`
+	Errors       []string           `json:"errors,omitempty"`
 }
 
 // outputs are the declared ones that the command set.

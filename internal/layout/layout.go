@@ -5,6 +5,7 @@ package layout
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/org/infraweaver/internal/config"
 	"github.com/org/infraweaver/internal/env"
@@ -52,6 +53,9 @@ type Layout struct {
 	Protected, Hidden []string
 	// Writable are the write-paths.
 	Writable []string
+	// Unchangeable says that nothing in the workspace can be written, and
+	// ThrowAway that what is written there goes with the sandbox.
+	Unchangeable, ThrowAway bool
 	// Baseline is for the check after the run.
 	Baseline gitguard.Baseline
 	Warnings []string
@@ -103,6 +107,9 @@ func Build(r Request) (*Layout, error) {
 		return nil, err
 	}
 	b.Mounts, b.Modes = b.tree.mounts(r.Workspace.Path), b.Files
+	b.ThrowAway = b.Files.WorkspaceMode == config.WorkspaceScratch
+	b.Unchangeable = b.Files.WorkspaceMode == config.WorkspaceReadOnly &&
+		!slices.ContainsFunc(b.Writable, func(path string) bool { return paths.Within(path, r.Workspace.Path) })
 	return &b.Layout, b.createMissing()
 }
 

@@ -1,0 +1,258 @@
+package inside
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/org/infraweaver/internal/paths"
+)
+
+// smallIndex has only the suspects, so that the large one is not written again.
+const smallIndex = "suspects"
+
+var errTooLarge = errors.New("too large")
+
+// An answer is the change, as it is collected.
+type answer struct {
+	Head
+	files    []File
+	patch    limitedBuffer
+	size     int64
+	contents bool
+}
+
+type limitedBuffer struct {
+	data []byte
+	full bool
+}
+
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	if b.full = b.full || len(b.data)+len(p) > MaxSize; b.full {
+		return 0, errTooLarge
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
+
+func (m *memory) end(out io.Writer, contents bool) error {
+	a := &answer{contents: contents}
+	for _, t := range m.Trees {
+		if err := m.compare(t, a); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(a.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	a.files, a.Protected = a.files[:min(len(a.files), MaxFiles)], a.Protected[:min(len(a.Protected), MaxFiles)]
+	if a.Files = len(a.files); !a.TooLarge {
+		a.PatchSize = len(a.patch.data)
+	}
+	encoder := gob.NewEncoder(out)
+	err := encoder.Encode(a.Head)
+	for _, f := range a.files {
+		err = errors.Join(err, encoder.Encode(f))
+	}
+	_, writeErr := out.Write(a.patch.data[:a.PatchSize])
+	return errors.Join(err, writeErr)
+}
+
+func (m *memory) compare(t *tree, a *answer) error {
+	if err := t.eachIndex(t.GitDir, distrustSince(m.Began)); err != nil {
+		return err
+	}
+	suspects, err := m.suspects(t)
+	if err == nil {
+		suspects, err = m.withoutRevealed(t, suspects)
+	}
+	if err != nil {
+		return err
+	}
+	suspects, unread := a.withinBudget(t, suspects)
+	m.record(t, a, guess(unread))
+	if a.TooLarge = a.TooLarge || len(unread) > 0; len(suspects) == 0 {
+		return nil
+	}
+	files, base, err := t.diff(suspects)
+	if err != nil {
+		return err
+	}
+	kept := m.record(t, a, files)
+	if a.TooLarge {
+		return nil
+	}
+	if len(kept) < len(files) { // the patch must not have the protected ones
+		suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return m.protects(filepath.Join(t.Root, s.name)) })
+		if _, base, err = t.diff(suspects); err != nil {
+			return err
+		}
+	}
+	// git apply cannot put a folder where it renames a link away from.
+	renames := !slices.ContainsFunc(kept, func(f File) bool { return f.OldMode == "120000" })
+	err = t.patch(base, paths.Relative(m.Workspace, t.Root), renames, &a.patch)
+	if err == nil {
+		err = t.readContents(kept, a.contents)
+	}
+	if a.TooLarge = a.patch.full || errors.Is(err, errTooLarge) || len(a.files) > MaxFiles; a.TooLarge {
+		return nil
+	}
+	return err
+}
+
+// withinBudget sets apart what is too large to be read, and so rules a patch
+// out. Some suspects were only touched, so the budget is above the limit.
+func (a *answer) withinBudget(t *tree, suspects []suspect) (read, unread []suspect) {
+	for _, s := range suspects {
+		var size int64
+		if s.info != nil {
+			size = s.info.Size()
+		}
+		if _, large := t.Large[s.name]; large {
+			continue
+		}
+		if a.size+size > 16*MaxSize || len(read) > 4*MaxFiles {
+			unread = append(unread, s)
+			continue
+		}
+		read, a.size = append(read, s), a.size+size
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Large)) {
+		if info := t.storable(name); info == nil || stampOf(info) != t.Large[name] {
+			unread = append(unread, suspect{name: name, mode: "100644", info: info})
+		}
+	}
+	return read, unread
+}
+
+func guess(suspects []suspect) []File {
+	files := make([]File, len(suspects))
+	for i, s := range suspects {
+		files[i] = File{Path: s.name, Status: statusOf(s.mode != "", s.info != nil)}
+	}
+	return files
+}
+
+func statusOf(was, is bool) Status {
+	switch {
+	case !was:
+		return Added
+	case !is:
+		return Deleted
+	}
+	return Modified
+}
+
+// record adds a tree's files to the answer, and returns those that are not protected.
+func (m *memory) record(t *tree, a *answer, files []File) []File {
+	first := len(a.files)
+	for _, f := range files {
+		path := filepath.Join(t.Root, f.Path)
+		f.Path, f.Nested = paths.Relative(m.Workspace, path), t.Root != m.Workspace
+		if m.protects(path) {
+			a.Protected = append(a.Protected, f.Path)
+		} else {
+			a.files = append(a.files, f)
+		}
+	}
+	return a.files[first:]
+}
+
+// diff returns the suspects that have really changed, and the tree of their old state.
+func (t *tree) diff(suspects []suspect) (files []File, base string, err error) {
+	var old []string
+	for _, s := range suspects {
+		if s.mode != "" {
+			old = append(old, s.mode+" "+s.id+"\t"+s.name)
+		}
+	}
+	var id strings.Builder
+	for _, c := range []call{
+		{args: []string{"read-tree", "--empty"}},
+		{args: []string{"update-index", "-z", "--index-info"}, stdin: old},
+		{args: []string{"write-tree", "--missing-ok"}, stdout: &id},
+	} {
+		if c.index = smallIndex; err == nil {
+			err = t.run(c)
+		}
+	}
+	if err == nil {
+		err = t.store(smallIndex, suspects)
+	}
+	if base = strings.TrimSpace(id.String()); err != nil {
+		return nil, "", err
+	}
+	items, err := t.list(call{args: []string{"diff-index", "--cached", "--raw", "--numstat", "--no-abbrev", "--no-renames", "-z", base}, index: smallIndex})
+	return parseDiff(items), base, err
+}
+
+// parseDiff reads two items of --raw for each file, and then one of --numstat for each.
+func parseDiff(items []string) []File {
+	files := make([]File, len(items)/3)
+	for i := range files {
+		const none = "000000"
+		fields := strings.Fields(items[2*i][1:])
+		f := File{Path: items[2*i+1], Binary: strings.HasPrefix(items[2*len(files)+i], "-")}
+		if fields[0] != none {
+			f.OldMode, f.oldID = fields[0], fields[2]
+		}
+		if fields[1] != none {
+			f.NewMode, f.newID = fields[1], fields[3]
+		}
+		f.Status = statusOf(f.OldMode != "", f.NewMode != "")
+		files[i] = f
+	}
+	return files
+}
+
+func (t *tree) patch(base, dir string, renames bool, out io.Writer) error {
+	args := []string{"diff-index", "--cached", "--patch", "--binary", "--no-ext-diff", "--no-textconv"}
+	if dir != "." { // git puts no prefix on the lines of a rename
+		args = append(args, "--src-prefix=a/"+dir+"/", "--dst-prefix=b/"+dir+"/")
+	} else if renames {
+		args = append(args, "--find-renames")
+	}
+	return t.run(call{args: append(args, base), index: smallIndex, stdout: out})
+}
+
+// readContents fills in both sides of each binary file, and with all the new side of every file.
+func (t *tree) readContents(files []File, all bool) error {
+	var ids []string
+	var into []*[]byte
+	for i := range files {
+		f := &files[i]
+		if f.newID != "" && (all || f.Binary) {
+			ids, into = append(ids, f.newID), append(into, &f.Content)
+		}
+		if f.oldID != "" && f.Binary {
+			ids, into = append(ids, f.oldID), append(into, &f.OldContent)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	var out limitedBuffer
+	if err := t.run(call{args: []string{"cat-file", "--batch=%(objectsize)"}, lines: ids, stdout: &out}); out.full {
+		return errTooLarge
+	} else if err != nil {
+		return err
+	}
+	objects := bufio.NewReader(bytes.NewReader(out.data))
+	for _, content := range into {
+		var size int
+		if _, err := fmt.Fscanln(objects, &size); err != nil {
+			return fmt.Errorf("read an object: %w", err)
+		}
+		*content = make([]byte, size+1) // a newline follows it
+		if _, err := io.ReadFull(objects, *content); err != nil {
+			return err
+		}
+		*content = (*content)[:size]
+	}
+	return nil
+}

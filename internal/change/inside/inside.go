@@ -1,0 +1,147 @@
+// Package inside is the half of package change that runs in the sandbox.
+package inside
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/org/infraweaver/internal/gitguard"
+	"github.com/org/infraweaver/internal/paths"
+	"github.com/org/infraweaver/internal/sandbox/plan"
+)
+
+// Command is the hidden subcommand that must call Serve.
+const Command = "sandbox-change"
+
+// The limits of a change.
+const (
+	MaxSize  = 64 << 20
+	MaxFiles = 100_000
+)
+
+// An Order is what the supervisor asks for: the beginning, or else the end.
+type Order struct {
+	Begin    *Scope
+	Contents bool
+}
+
+// A Scope says what is compared. Its paths are absolute.
+type Scope struct {
+	Workspace string
+	// Repos are compared each by itself, since to git a submodule is one entry.
+	Repos             []gitguard.Repo
+	Hidden, Protected []string
+	// Open are the paths within protected ones that are not protected.
+	Open []string
+}
+
+// A Head starts the answer to the end. Its Files follow one by one, and then the patch as it is.
+type Head struct {
+	Files     int
+	PatchSize int
+	TooLarge  bool
+	Protected []string
+}
+
+// A Status says what became of a file.
+type Status string
+
+const (
+	Added    Status = "added"
+	Modified Status = "modified"
+	Deleted  Status = "deleted"
+)
+
+// A File is one changed path. A rename is a deletion and an addition.
+type File struct {
+	Path   string // relative to the workspace
+	Status Status
+	// The modes are git's (100644, 100755, 120000), or "" where there is no file.
+	OldMode, NewMode string
+	// Nested says that it lies in a submodule or another checkout, and not in a
+	// repository at the top of the workspace.
+	Nested bool
+	Binary bool
+	// Content is as git would store it, and for a symbolic link its target.
+	Content, OldContent []byte
+
+	oldID, newID string
+}
+
+// memory is what the beginning leaves for the end.
+type memory struct {
+	Scope
+	Began time.Time
+	Trees []*tree
+}
+
+const memoryFile = plan.PrivateDir + "/memory"
+
+// Serve carries out one order.
+func Serve(stdin io.Reader, stdout io.Writer) error {
+	var order Order
+	if err := gob.NewDecoder(stdin).Decode(&order); err != nil {
+		return err
+	}
+	if order.Begin != nil {
+		return begin(*order.Begin)
+	}
+	file, err := os.Open(memoryFile)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	m := new(memory)
+	if err := gob.NewDecoder(file).Decode(m); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(stdout)
+	return errors.Join(m.end(out, order.Contents), out.Flush())
+}
+
+func begin(scope Scope) error {
+	m := &memory{Scope: scope}
+	slices.SortFunc(m.Repos, func(a, b gitguard.Repo) int { return len(a.WorkTree) - len(b.WorkTree) })
+	for i, repo := range m.Repos {
+		if slices.ContainsFunc(m.Trees, func(outer *tree) bool { return m.owns(outer, repo.WorkTree) && outer.ignores(repo.WorkTree) }) {
+			continue
+		}
+		t := &tree{Root: repo.WorkTree, GitDir: plan.PrivateDir + "/" + strconv.Itoa(i)}
+		if err := t.create(repo); err != nil {
+			return err
+		}
+		if err := m.takeBaseline(t); err != nil {
+			return err
+		}
+		m.Trees = append(m.Trees, t)
+	}
+	// Files get their times from a coarser clock, which lags.
+	m.Began = time.Now().Add(-20 * time.Millisecond)
+	file, err := os.Create(memoryFile)
+	if err != nil {
+		return err
+	}
+	return errors.Join(gob.NewEncoder(file).Encode(m), file.Close())
+}
+
+// owns reports whether path lies in t, and in no checkout within it.
+func (s *Scope) owns(t *tree, path string) bool {
+	return paths.Within(path, t.Root) && !slices.ContainsFunc(s.Repos, func(r gitguard.Repo) bool {
+		return len(r.WorkTree) > len(t.Root) && path != r.WorkTree && paths.Within(path, r.WorkTree)
+	})
+}
+
+func (s *Scope) protects(path string) bool {
+	return slices.ContainsFunc(s.Protected, func(protected string) bool {
+		// A file above a protected path may be a link that supplies it.
+		return paths.Within(protected, path) || paths.Within(path, protected) && !slices.ContainsFunc(s.Open, func(open string) bool {
+			return open != protected && paths.Within(open, protected) && paths.Within(path, open)
+		})
+	}) || gitguard.CanRunPrograms(path)
+}
