@@ -1,0 +1,95 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/org/infraweaver/internal/files/excerpt"
+	"github.com/org/infraweaver/internal/files/worker"
+)
+
+// readWidth is how many bytes of one line are shown.
+const readWidth = 2000
+
+// A Page is some lines of a text file, or says that the file is not text.
+type Page struct {
+	Path       string `json:"path"`
+	Size       int64  `json:"size"`
+	Content    string `json:"content" jsonschema:"numbered lines"`
+	TotalLines *int   `json:"total_lines,omitempty" jsonschema:"left out above 16 MiB"`
+	HasMore    bool   `json:"has_more"`
+	NextOffset int    `json:"next_offset,omitempty"`
+	Binary     bool   `json:"binary,omitempty"`
+	MediaType  string `json:"media_type,omitempty" jsonschema:"of the image that comes with the result"`
+
+	Image []byte `json:"-"`
+	note  string
+}
+
+// Read returns up to limit lines from line first on.
+func (w *Workspace) Read(ctx context.Context, c Caller, name string, first, limit int) (Page, error) {
+	path, err := w.locate(ctx, c, name, true)
+	if err != nil {
+		return Page{}, err
+	}
+	record := c.Seen.watch(path)
+	// Each line costs a byte of the budget at least.
+	lines := excerpt.Range{First: first, Last: first + min(limit, maxShown) - 1}
+	raw, err := w.workers.Read(ctx, worker.PageQuery{Path: path, Lines: lines, Cutter: w.cutter(readWidth)})
+	if err != nil {
+		return Page{}, w.about(path, err)
+	}
+	record(raw.Version)
+	page := Page{Path: w.shown(path), Size: raw.Size, Binary: raw.Binary}
+	if raw.Binary {
+		w.addImage(&page, raw)
+	} else {
+		w.addLines(&page, raw, first)
+	}
+	return page, nil
+}
+
+func (w *Workspace) addImage(page *Page, raw worker.Page) {
+	page.note = fmt.Sprintf("%s is a binary file of %d bytes", quoted(page.Path), page.Size)
+	switch mediaType := worker.ImageType(raw.Image); {
+	case raw.LargeImage:
+		page.note += fmt.Sprintf(": an image, but over the limit of %d bytes.", worker.MaxImage)
+	case mediaType == "":
+		page.note += "; it is not shown."
+	case len(w.options.Redactor.Locate(raw.Image)) > 0:
+		page.note += ": an image, but it holds a secret and is not shown."
+	default:
+		page.Image, page.MediaType = raw.Image, mediaType
+		page.note = fmt.Sprintf("%s is an image (%s) of %d bytes.", quoted(page.Path), mediaType, page.Size)
+	}
+}
+
+func (w *Workspace) addLines(page *Page, raw worker.Page, first int) {
+	page.Content = numbered(raw.Excerpt.Lines(w.options.Redactor))
+	last, of := raw.Excerpt.Last(), ""
+	if raw.Total >= 0 {
+		page.TotalLines, of = &raw.Total, fmt.Sprintf(" of %d", raw.Total)
+	}
+	switch {
+	case raw.Total == 0:
+		page.note = "[The file is empty.]"
+	case last == 0 && raw.Total > 0:
+		page.note = fmt.Sprintf("[The file has only %s.]", plural(raw.Total, "line", "lines"))
+	case last == 0:
+		page.note = fmt.Sprintf("[The file ends before line %d.]", first)
+	case raw.More:
+		page.HasMore, page.NextOffset = true, last+1
+		page.note = fmt.Sprintf("[Lines %d-%d%s. Continue with offset %d.]", first, last, of, last+1)
+	}
+}
+
+func numbered(lines []excerpt.Line) string {
+	var text strings.Builder
+	for _, line := range lines {
+		fmt.Fprintf(&text, "%d\t%s\n", line.Number, line.Text)
+	}
+	return text.String()
+}
+
+func (p Page) String() string { return strings.TrimSuffix(p.Content+p.note, "\n") }
