@@ -1,0 +1,137 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxDepth is how far below a listed folder a skill may lie.
+	maxDepth = 4
+	// maxFolders bounds the search, in which symlinks may form loops.
+	maxFolders = 2000
+	// maxSkills bounds the list, which every prompt has to carry.
+	maxSkills = 200
+)
+
+// A Set is the skills that were found, in order.
+type Set struct {
+	Skills []Skill
+	// Warnings say what was skipped, and why.
+	Warnings []string
+
+	folders int
+}
+
+// Find returns the skill of a name.
+func (s *Set) Find(name string) (Skill, bool) {
+	i := slices.IndexFunc(s.Skills, func(other Skill) bool { return other.Name == name })
+	if i < 0 {
+		return Skill{}, false
+	}
+	return s.Skills[i], true
+}
+
+// Add takes the skills in or below the folder dir of fsys. Their own folders
+// are given as lying below base.
+func (s *Set) Add(fsys fs.FS, dir, base string) error {
+	info, err := fs.Stat(fsys, dir)
+	switch {
+	case err != nil:
+		return cause(err)
+	case !info.IsDir():
+		return fmt.Errorf("it is not a folder; name the folder that holds the %s", FileName)
+	}
+	before := len(s.Skills) + len(s.Warnings)
+	s.search(fsys, dir, base, 0)
+	switch {
+	case s.folders > maxFolders:
+		s.warnf("only the first %d folders were searched for skills; list narrower ones", maxFolders)
+	case len(s.Skills)+len(s.Warnings) == before:
+		s.warnf("%s holds no %s", path.Join(base, dir), FileName)
+	}
+	return nil
+}
+
+func (s *Set) warnf(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *Set) search(fsys fs.FS, dir, base string, depth int) {
+	if s.folders++; s.folders > maxFolders {
+		return
+	}
+	entries, err := fs.ReadDir(fsys, dir)
+	if err == nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == FileName }) {
+		entries, err = nil, s.take(fsys, dir, path.Join(base, dir))
+	}
+	if err != nil {
+		s.warnf("skill %s is skipped: %v", path.Join(base, dir), cause(err))
+	}
+	for _, e := range entries {
+		if depth == maxDepth || e.Name() == ".git" || e.Name() == "node_modules" {
+			continue
+		}
+		switch info, err := fs.Stat(fsys, path.Join(dir, e.Name())); {
+		case err != nil:
+			s.warnf("skill %s is skipped: %v", path.Join(base, dir, e.Name()), cause(err))
+		case info.IsDir():
+			s.search(fsys, path.Join(dir, e.Name()), base, depth+1)
+		}
+	}
+}
+
+func (s *Set) take(fsys fs.FS, dir, shown string) error {
+	data, err := read(fsys, path.Join(dir, FileName))
+	if err != nil {
+		return err
+	}
+	found, err := Parse(path.Base(shown), data)
+	if err != nil {
+		return err
+	}
+	found.Dir = shown
+	switch other, taken := s.Find(found.Name); {
+	case taken && other.Dir == shown:
+	case taken:
+		return fmt.Errorf("%s has the name %q already", other.Dir, found.Name)
+	case len(s.Skills) == maxSkills:
+		return fmt.Errorf("there are %d skills already", maxSkills)
+	default:
+		s.Skills = append(s.Skills, found)
+	}
+	return nil
+}
+
+func read(fsys fs.FS, name string) ([]byte, error) {
+	if info, err := fs.Stat(fsys, name); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("its " + FileName + " is not a regular file")
+	}
+	f, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	return io.ReadAll(io.LimitReader(f, MaxSize+1))
+}
+
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// Summary lists the skills by name and description, one a line.
+func (s *Set) Summary() string {
+	var text strings.Builder
+	for _, one := range s.Skills {
+		fmt.Fprintf(&text, "- %s: %s\n", one.Name, one.Description)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
