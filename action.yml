@@ -88,6 +88,10 @@ inputs:
     description: "How many input and output tokens the agent and its subagents may use, cached ones included."
   output-schema:
     description: "A JSON Schema, in JSON or YAML. `result` is then JSON that is valid against it."
+  skills:
+    description: "Folders of skills, each a folder with a `SKILL.md`, for the `skill` tool."
+  read-before-write:
+    description: "Whether the file tools refuse to change a file that the caller has not read, or that has changed since. Default: `true`."
   # end generated inputs
 
 outputs:

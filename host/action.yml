@@ -85,6 +85,10 @@ inputs:
     description: "How many input and output tokens the agent and its subagents may use, cached ones included."
   output-schema:
     description: "A JSON Schema, in JSON or YAML. `result` is then JSON that is valid against it."
+  skills:
+    description: "Folders of skills, each a folder with a `SKILL.md`, for the `skill` tool."
+  read-before-write:
+    description: "Whether the file tools refuse to change a file that the caller has not read, or that has changed since. Default: `true`."
   # end generated inputs
 
 outputs:
@@ -196,6 +200,8 @@ runs:
         INPUT_MAX-TURNS: ${{ inputs.max-turns }}
         INPUT_TOKEN-BUDGET: ${{ inputs.token-budget }}
         INPUT_OUTPUT-SCHEMA: ${{ inputs.output-schema }}
+        INPUT_SKILLS: ${{ inputs.skills }}
+        INPUT_READ-BEFORE-WRITE: ${{ inputs.read-before-write }}
         # end generated env
       # exec, because the runner signals only its direct child.
       run: exec "$RUNNER_TEMP/infraweaver-host/infraweaver" action

@@ -26,6 +26,7 @@ type Settings struct {
 	Limits
 	Tools
 	Agent
+	FileTools
 
 	command Command
 	given   []string

@@ -13,11 +13,11 @@ import (
 // Info describes a directory entry.
 type Info struct {
 	Path     string    `json:"path"`
-	Type     disk.Kind `json:"type" jsonschema:"file, directory, symlink, fifo, socket or device"`
+	Type     disk.Kind `json:"type"` // file, directory, symlink, fifo, socket or device
 	Size     int64     `json:"size"`
-	Mode     string    `json:"mode" jsonschema:"permission bits, in octal"`
+	Mode     string    `json:"mode"` // permission bits, in octal
 	Modified string    `json:"modified"`
-	Target   string    `json:"target,omitempty" jsonschema:"of a symlink"`
+	Target   string    `json:"target,omitempty"` // of a symlink
 }
 
 func (i Info) String() string {
@@ -28,12 +28,9 @@ func (i Info) String() string {
 	return fmt.Sprintf("%s: %s, %d bytes, mode %s, modified %s", quoted(i.Path), kind, i.Size, i.Mode, i.Modified)
 }
 
-// Stat describes an entry. A symlink stands for itself.
-func (w *Workspace) Stat(ctx context.Context, c Caller, name string) (Info, error) {
-	path, err := w.locate(ctx, c, name, false)
-	if err != nil {
-		return Info{}, err
-	}
+// Stat describes an entry.
+func (w *Workspace) Stat(ctx context.Context, t Target) (Info, error) {
+	path := t.real
 	info, err := w.workers.Stat(ctx, path)
 	return Info{
 		Path: w.shown(path), Type: info.Kind, Size: info.Size, Mode: fmt.Sprintf("%04o", uint32(info.Mode.Perm())),
@@ -55,11 +52,8 @@ func (m Made) String() string {
 }
 
 // Mkdir makes a folder, and with parents those above it.
-func (w *Workspace) Mkdir(ctx context.Context, c Caller, name string, parents bool) (Made, error) {
-	path, err := w.locate(ctx, c, name, true)
-	if err != nil {
-		return Made{}, err
-	}
+func (w *Workspace) Mkdir(ctx context.Context, t Target, parents bool) (Made, error) {
+	path := t.real
 	created, err := w.workers.Mkdir(ctx, path, parents)
 	return Made{w.shown(path), created}, w.about(path, err)
 }
@@ -72,12 +66,9 @@ type Deleted struct {
 
 func (d Deleted) String() string { return fmt.Sprintf("Deleted the %s %s.", d.Type, quoted(d.Path)) }
 
-// Delete removes an entry. A symlink stands for itself.
-func (w *Workspace) Delete(ctx context.Context, c Caller, name string, recursive bool) (Deleted, error) {
-	path, err := w.locate(ctx, c, name, false)
-	if err != nil {
-		return Deleted{}, err
-	}
+// Delete removes an entry.
+func (w *Workspace) Delete(ctx context.Context, t Target, recursive bool, allowed Filter) (Deleted, error) {
+	path := t.real
 	if paths.Within(w.options.Root, path) {
 		return Deleted{}, w.about(path, errors.New("would take the whole workspace with it; name what to delete within it"))
 	}
@@ -86,6 +77,6 @@ func (w *Workspace) Delete(ctx context.Context, c Caller, name string, recursive
 		return Deleted{}, w.about(path, err)
 	}
 	defer release()
-	kind, err := w.workers.Remove(ctx, path, recursive, w.filter(c))
+	kind, err := w.workers.Remove(ctx, path, recursive, allowed)
 	return Deleted{w.shown(path), kind}, w.about(path, err)
 }

@@ -16,9 +16,9 @@ const matchWidth = 300
 
 // A GrepQuery is one search for a regular expression.
 type GrepQuery struct {
-	Pattern, Path, Glob string
-	IgnoreCase          bool
-	Context, Limit      int
+	Pattern, Glob  string
+	IgnoreCase     bool
+	Context, Limit int
 }
 
 // Matches are the first lines that match, in the order of their paths.
@@ -32,25 +32,25 @@ type Match struct {
 	Path    string `json:"path"`
 	Line    int    `json:"line"`
 	Text    string `json:"text"`
-	Context bool   `json:"context,omitempty" jsonschema:"the line is only near a match"`
+	Context bool   `json:"context,omitempty"` // the line is only near a match
 }
 
 // Grep searches the text files at or below a path.
-func (w *Workspace) Grep(ctx context.Context, c Caller, q GrepQuery) (Matches, error) {
+func (w *Workspace) Grep(ctx context.Context, t Target, q GrepQuery, allowed Filter) (Matches, error) {
 	if q.Pattern == "" {
 		return Matches{}, errors.New("pattern is empty; use read_file to see a whole file")
 	}
 	if err := grep.Check(q.Pattern); err != nil {
 		return Matches{}, err
 	}
-	tree, err := w.tree(ctx, c, q.Path, q.Glob)
+	tree, err := w.tree(t, q.Glob)
 	if err != nil {
 		return Matches{}, err
 	}
 	raw, err := w.workers.Grep(ctx, grep.Query{
 		Tree: tree, Pattern: q.Pattern, IgnoreCase: q.IgnoreCase, Glob: q.Glob,
 		Context: q.Context, Limit: q.Limit, Cutter: w.cutter(matchWidth),
-	}, w.filter(c))
+	}, allowed)
 	if err != nil {
 		return Matches{}, w.about(tree.Root, err)
 	}

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -20,6 +19,7 @@ const maxListed = 1000
 type Listing struct {
 	Entries   []Entry `json:"entries"`
 	Truncated bool    `json:"truncated"`
+	Note      string  `json:"note,omitempty"`
 
 	tree string
 }
@@ -33,13 +33,13 @@ type Entry struct {
 func (l Listing) String() string { return l.tree }
 
 // List returns what lies below a folder, down to depth levels; 0 means all.
-func (w *Workspace) List(ctx context.Context, c Caller, name, glob string, depth int) (Listing, error) {
-	tree, err := w.tree(ctx, c, name, glob)
+func (w *Workspace) List(ctx context.Context, t Target, glob string, depth int, allowed Filter) (Listing, error) {
+	tree, err := w.tree(t, glob)
 	if err != nil {
 		return Listing{}, err
 	}
 	tree.Depth = depth
-	raw, err := w.workers.List(ctx, worker.ListQuery{Tree: tree, Glob: glob, Limit: maxListed, Budget: maxShown}, w.filter(c))
+	raw, err := w.workers.List(ctx, worker.ListQuery{Tree: tree, Glob: glob, Limit: maxListed, Budget: maxShown}, allowed)
 	if err != nil {
 		return Listing{}, w.about(tree.Root, err)
 	}
@@ -52,13 +52,13 @@ func (w *Workspace) List(ctx context.Context, c Caller, name, glob string, depth
 	}
 	switch {
 	case raw.Depth > 0:
-		lines = append(lines, fmt.Sprintf("[Cut to %s to fit. List a folder, or give a glob, to see more.]", plural(raw.Depth, "level", "levels")))
+		l.Note = fmt.Sprintf("[Cut to %s to fit. List a folder, or give a glob, to see more.]", plural(raw.Depth, "level", "levels"))
 	case raw.Cut:
-		lines = append(lines, fmt.Sprintf("[Cut after %d entries. List a folder, or give a narrower glob, to see more.]", len(l.Entries)))
+		l.Note = fmt.Sprintf("[Cut after %d entries. List a folder, or give a narrower glob, to see more.]", len(l.Entries))
 	case len(l.Entries) == 0:
-		lines = append(lines, "[No entries.]")
+		l.Note = "[No entries.]"
 	}
-	l.tree = strings.Join(lines, "\n")
+	l.tree = strings.TrimSuffix(strings.Join(append(lines, l.Note), "\n"), "\n")
 	return l, nil
 }
 
@@ -73,14 +73,13 @@ func (e Entry) label() string {
 	}
 }
 
-// tree returns what a listing or a grep covers: by default the workspace.
-func (w *Workspace) tree(ctx context.Context, c Caller, name, glob string) (walk.Tree, error) {
+// tree returns what a listing or a grep covers.
+func (w *Workspace) tree(t Target, glob string) (walk.Tree, error) {
 	if _, err := walk.ParseGlob(glob); err != nil {
 		return walk.Tree{}, err
 	}
-	path, err := w.locate(ctx, c, cmp.Or(name, "."), true)
-	if !paths.Within(path, w.options.Root) {
-		return walk.Tree{Root: path, Top: path}, err
+	if !paths.Within(t.real, w.options.Root) {
+		return walk.Tree{Root: t.real, Top: t.real}, nil
 	}
-	return walk.Tree{Root: path, Top: w.options.Root}, err
+	return walk.Tree{Root: t.real, Top: w.options.Root}, nil
 }

@@ -16,24 +16,21 @@ const readWidth = 2000
 type Page struct {
 	Path       string `json:"path"`
 	Size       int64  `json:"size"`
-	Content    string `json:"content" jsonschema:"numbered lines"`
-	TotalLines *int   `json:"total_lines,omitempty" jsonschema:"left out above 16 MiB"`
+	Content    string `json:"content"`               // numbered lines
+	TotalLines *int   `json:"total_lines,omitempty"` // left out above 16 MiB
 	HasMore    bool   `json:"has_more"`
 	NextOffset int    `json:"next_offset,omitempty"`
 	Binary     bool   `json:"binary,omitempty"`
-	MediaType  string `json:"media_type,omitempty" jsonschema:"of the image that comes with the result"`
+	MediaType  string `json:"media_type,omitempty"` // of the image that comes with the result
+	Note       string `json:"note,omitempty"`
 
 	Image []byte `json:"-"`
-	note  string
 }
 
 // Read returns up to limit lines from line first on.
-func (w *Workspace) Read(ctx context.Context, c Caller, name string, first, limit int) (Page, error) {
-	path, err := w.locate(ctx, c, name, true)
-	if err != nil {
-		return Page{}, err
-	}
-	record := c.Seen.watch(path)
+func (w *Workspace) Read(ctx context.Context, seen *Seen, t Target, first, limit int) (Page, error) {
+	path := t.real
+	record := seen.watch(path)
 	// Each line costs a byte of the budget at least.
 	lines := excerpt.Range{First: first, Last: first + min(limit, maxShown) - 1}
 	raw, err := w.workers.Read(ctx, worker.PageQuery{Path: path, Lines: lines, Cutter: w.cutter(readWidth)})
@@ -51,17 +48,17 @@ func (w *Workspace) Read(ctx context.Context, c Caller, name string, first, limi
 }
 
 func (w *Workspace) addImage(page *Page, raw worker.Page) {
-	page.note = fmt.Sprintf("%s is a binary file of %d bytes", quoted(page.Path), page.Size)
+	page.Note = fmt.Sprintf("%s is a binary file of %d bytes", quoted(page.Path), page.Size)
 	switch mediaType := worker.ImageType(raw.Image); {
 	case raw.LargeImage:
-		page.note += fmt.Sprintf(": an image, but over the limit of %d bytes.", worker.MaxImage)
+		page.Note += fmt.Sprintf(": an image, but over the limit of %d bytes.", worker.MaxImage)
 	case mediaType == "":
-		page.note += "; it is not shown."
+		page.Note += "; it is not shown."
 	case len(w.options.Redactor.Locate(raw.Image)) > 0:
-		page.note += ": an image, but it holds a secret and is not shown."
+		page.Note += ": an image, but it holds a secret and is not shown."
 	default:
 		page.Image, page.MediaType = raw.Image, mediaType
-		page.note = fmt.Sprintf("%s is an image (%s) of %d bytes.", quoted(page.Path), mediaType, page.Size)
+		page.Note = fmt.Sprintf("%s is an image (%s) of %d bytes.", quoted(page.Path), mediaType, page.Size)
 	}
 }
 
@@ -73,14 +70,14 @@ func (w *Workspace) addLines(page *Page, raw worker.Page, first int) {
 	}
 	switch {
 	case raw.Total == 0:
-		page.note = "[The file is empty.]"
+		page.Note = "[The file is empty.]"
 	case last == 0 && raw.Total > 0:
-		page.note = fmt.Sprintf("[The file has only %s.]", plural(raw.Total, "line", "lines"))
+		page.Note = fmt.Sprintf("[The file has only %s.]", plural(raw.Total, "line", "lines"))
 	case last == 0:
-		page.note = fmt.Sprintf("[The file ends before line %d.]", first)
+		page.Note = fmt.Sprintf("[The file ends before line %d.]", first)
 	case raw.More:
 		page.HasMore, page.NextOffset = true, last+1
-		page.note = fmt.Sprintf("[Lines %d-%d%s. Continue with offset %d.]", first, last, of, last+1)
+		page.Note = fmt.Sprintf("[Lines %d-%d%s. Continue with offset %d.]", first, last, of, last+1)
 	}
 }
 
@@ -92,4 +89,4 @@ func numbered(lines []excerpt.Line) string {
 	return text.String()
 }
 
-func (p Page) String() string { return strings.TrimSuffix(p.Content+p.note, "\n") }
+func (p Page) String() string { return strings.TrimSuffix(p.Content+p.Note, "\n") }

@@ -13,7 +13,7 @@ import (
 type Hits struct {
 	Hits       []Hit `json:"hits"`
 	Truncated  bool  `json:"truncated"`
-	NotIndexed int   `json:"not_indexed,omitempty" jsonschema:"text files that are too large to index"`
+	NotIndexed int   `json:"not_indexed,omitempty"` // text files that are too large to index
 }
 
 // A Hit is a passage of a file.
@@ -22,13 +22,13 @@ type Hit struct {
 	StartLine int     `json:"start_line"`
 	EndLine   int     `json:"end_line"`
 	Score     float64 `json:"score"`
-	Snippet   string  `json:"snippet" jsonschema:"the numbered lines around the passage's best"`
+	Snippet   string  `json:"snippet"` // the numbered lines around the passage's best
 }
 
 // Search ranks the workspace's text.
-func (w *Workspace) Search(ctx context.Context, c Caller, query string, limit int) (Hits, error) {
+func (w *Workspace) Search(ctx context.Context, query string, limit int, allowed Filter) (Hits, error) {
 	q := index.Query{Root: w.options.Root, Text: query, Limit: limit, Cutter: w.cutter(matchWidth)}
-	raw, err := w.workers.Search(ctx, q, w.filter(c))
+	raw, err := w.workers.Search(ctx, q, allowed)
 	result := Hits{Hits: []Hit{}, Truncated: raw.Cut, NotIndexed: raw.LeftOut}
 	for _, hit := range raw.Hits {
 		result.Hits = append(result.Hits, Hit{

@@ -1,7 +1,7 @@
 // Package files is the supervisor's side of the file tools. It touches no file
 // itself: workers inside the sandbox do, so they see what the shell sees. Here
-// are the parts that need secrets or span calls: redaction, the tool rules,
-// locks, and what each session has read.
+// are the parts that need secrets or span calls: redaction, locks,
+// and what each session has read.
 package files
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -28,6 +29,7 @@ const maxShown = 40_000
 type Options struct {
 	Root            string // a real path
 	Home            string // what ~ stands for
+	Path            string // the commands' PATH
 	Start           worker.Start
 	Redactor        *redact.Redactor
 	ReadBeforeWrite bool
@@ -45,39 +47,44 @@ func New(o Options) *Workspace {
 	return &Workspace{options: o, workers: worker.NewClient(o.Start), locks: locks{patience: lockTimeout}}
 }
 
+// A Filter says whether the tool rules allow a path that a call comes across. Nil allows all.
+type Filter = worker.Filter
+
 // Close ends the workers.
 func (w *Workspace) Close() { w.workers.Close() }
 
-// A Caller is who makes one call. Paths are given to it as the rules spell
-// them: relative to the workspace if they lie in it.
-type Caller struct {
-	Seen *Seen // its session's
-	// Permit judges where the path that was named really leads. It may ask a person.
-	Permit func(ctx context.Context, path string) error
-	// Allows judges a path that the call comes across. Nil allows all.
-	Allows func(path string) bool
+// A Target is what a call names, resolved. The tool rules judge it, and the
+// operation then acts on exactly that.
+type Target struct {
+	named string // absolute, and clean
+	real  string
+	slash bool // the name ended in one
 }
 
-// locate returns the real path of a name, once the caller is permitted to use it.
-func (w *Workspace) locate(ctx context.Context, c Caller, name string, follow bool) (string, error) {
+// Paths returns what the tool rules must allow: the name, and where it leads.
+func (t Target) Paths() []string { return slices.Compact([]string{t.named, t.real}) }
+
+// Locate resolves a name inside the sandbox. Unless follow is set, a symlink in
+// the last place stands for itself.
+func (w *Workspace) Locate(ctx context.Context, name string, follow bool) (Target, error) {
 	switch {
 	case name == "":
-		return "", errors.New("path is empty; give one relative to the workspace")
+		return Target{}, errors.New("path is empty; give one relative to the workspace")
 	case strings.ContainsRune(name, 0):
-		return "", errors.New("path holds a NUL byte")
+		return Target{}, errors.New("path holds a NUL byte")
 	case len(name) >= unix.PathMax:
-		return "", fmt.Errorf("path is %d bytes long, and the limit is %d", len(name), unix.PathMax-1)
+		return Target{}, fmt.Errorf("path is %d bytes long, and the limit is %d", len(name), unix.PathMax-1)
 	}
-	path, err := w.workers.Resolve(ctx, w.Absolute(name), follow)
+	path, err := w.workers.Resolve(ctx, w.absolute(name), follow)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", quoted(name), err)
+		return Target{}, fmt.Errorf("%s: %w", quoted(name), err)
 	}
-	return path, c.Permit(ctx, w.relative(path))
+	return Target{filepath.Clean(w.absolute(name)), path, strings.HasSuffix(name, "/")}, nil
 }
 
-// Absolute returns a name as an absolute path. It is not cleaned: what ".."
+// absolute returns a name as an absolute path. It is not cleaned: what ".."
 // means depends on the symlinks before it.
-func (w *Workspace) Absolute(name string) string {
+func (w *Workspace) absolute(name string) string {
 	switch {
 	case filepath.IsAbs(name):
 		return name
@@ -87,10 +94,10 @@ func (w *Workspace) Absolute(name string) string {
 	return w.options.Root + "/" + name
 }
 
-func (w *Workspace) relative(path string) string { return paths.Relative(w.options.Root, path) }
-
 // shown is a path as results give it.
-func (w *Workspace) shown(path string) string { return w.options.Redactor.String(w.relative(path)) }
+func (w *Workspace) shown(path string) string {
+	return w.options.Redactor.String(paths.Relative(w.options.Root, path))
+}
 
 // quoted keeps a file's name from passing for other lines of a result.
 func quoted(name string) string {
@@ -106,13 +113,6 @@ func (w *Workspace) about(path string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", quoted(w.shown(path)), err)
-}
-
-func (w *Workspace) filter(c Caller) worker.Filter {
-	if c.Allows == nil {
-		return nil
-	}
-	return func(path string) bool { return c.Allows(w.relative(path)) }
 }
 
 // cutter takes lines of up to width bytes. Its margin is rounded, so that it

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/org/infraweaver/internal/files/disk"
@@ -18,7 +21,7 @@ type Written struct {
 	Size         int    `json:"size"`
 	Created      bool   `json:"created,omitempty"`
 	Replacements int    `json:"replacements,omitempty"`
-	Lines        []int  `json:"lines,omitempty" jsonschema:"where the first replacements were, before the edit"`
+	Lines        []int  `json:"lines,omitempty"` // where the first replacements were, before the edit
 }
 
 func (w Written) String() string {
@@ -36,7 +39,6 @@ func (w Written) String() string {
 
 // A change makes a file's new content.
 type change struct {
-	name string
 	// supplied is the text that the caller brings.
 	supplied string
 	// apply edits the content. Without it, supplied replaces the file or creates it.
@@ -44,19 +46,19 @@ type change struct {
 }
 
 // Write creates or replaces a file.
-func (w *Workspace) Write(ctx context.Context, c Caller, name, content string) (Written, error) {
-	if strings.HasSuffix(name, "/") {
-		return Written{}, fmt.Errorf("%s: ends in a slash; name a file, or use mkdir", quoted(name))
+func (w *Workspace) Write(ctx context.Context, seen *Seen, t Target, content string) (Written, error) {
+	if t.slash {
+		return Written{}, errors.New("path ends in a slash; name a file, or use mkdir")
 	}
 	if len(content) > disk.MaxLoad {
 		return Written{}, fmt.Errorf("content is larger than %d MiB; write the file with run_shell", disk.MaxLoad>>20)
 	}
-	return w.change(ctx, c, change{name: name, supplied: content})
+	return w.change(ctx, seen, t.real, change{supplied: content})
 }
 
 // Edit replaces text in a file.
-func (w *Workspace) Edit(ctx context.Context, c Caller, name string, e edit.Edit) (Written, error) {
-	return w.change(ctx, c, change{name, e.New, func(_ string, old []byte) ([]byte, edit.Matches, error) {
+func (w *Workspace) Edit(ctx context.Context, seen *Seen, t Target, e edit.Edit) (Written, error) {
+	return w.change(ctx, seen, t.real, change{e.New, func(_ string, old []byte) ([]byte, edit.Matches, error) {
 		data, found, err := e.Apply(old, disk.MaxLoad)
 		switch {
 		case !errors.Is(err, edit.ErrNoMatch):
@@ -70,33 +72,39 @@ func (w *Workspace) Edit(ctx context.Context, c Caller, name string, e edit.Edit
 }
 
 // Rewrite replaces code in a file by its syntax tree.
-func (w *Workspace) Rewrite(ctx context.Context, c Caller, name, pattern, replacement string) (Written, error) {
+func (w *Workspace) Rewrite(ctx context.Context, seen *Seen, t Target, pattern, replacement string) (Written, error) {
 	if strings.TrimSpace(pattern) == "" {
 		return Written{}, errors.New("pattern is empty; give a piece of code such as print($A)")
 	}
-	return w.change(ctx, c, change{name, replacement, func(path string, old []byte) ([]byte, edit.Matches, error) {
+	return w.change(ctx, seen, t.real, change{replacement, func(path string, old []byte) ([]byte, edit.Matches, error) {
 		data, count, err := w.workers.Rewrite(ctx, edit.Structural{Name: path, Pattern: pattern, Replacement: replacement}, old)
 		return data, edit.Matches{Count: count}, err
 	}})
 }
 
 // CanRewrite reports whether ast-grep is installed in the sandbox.
-func (w *Workspace) CanRewrite(ctx context.Context) bool {
-	_, err := w.workers.LookPath(ctx, edit.ASTGrep)
+func (w *Workspace) CanRewrite() bool {
+	// What is nowhere on PATH outside is not there inside, and that needs no worker.
+	if !slices.ContainsFunc(filepath.SplitList(w.options.Path), func(dir string) bool {
+		_, err := os.Lstat(filepath.Join(dir, edit.ASTGrep))
+		return err == nil
+	}) {
+		return false
+	}
+	_, err := w.workers.LookPath(context.Background(), edit.ASTGrep)
 	return err == nil
 }
 
-func (w *Workspace) change(ctx context.Context, c Caller, ch change) (Written, error) {
-	path, err := w.locate(ctx, c, ch.name, true)
-	if err != nil {
-		return Written{}, err
-	}
+// ReadBeforeWrite reports whether a file must have been read before it is changed.
+func (w *Workspace) ReadBeforeWrite() bool { return w.options.ReadBeforeWrite }
+
+func (w *Workspace) change(ctx context.Context, seen *Seen, path string, ch change) (Written, error) {
 	release, err := w.locks.take(ctx, path)
 	if err != nil {
 		return Written{}, w.about(path, err)
 	}
 	defer release()
-	written, err := w.changeLocked(ctx, c.Seen, path, ch)
+	written, err := w.changeLocked(ctx, seen, path, ch)
 	return written, w.about(path, err)
 }
 

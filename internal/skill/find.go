@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/org/infraweaver/internal/policy"
 )
 
 const (
@@ -95,7 +97,7 @@ func (s *Set) take(fsys fs.FS, dir, shown string) error {
 	if err != nil {
 		return err
 	}
-	found.Dir = shown
+	found.Dir, found.AllowedTools = shown, s.usable(shown, found.AllowedTools)
 	switch other, taken := s.Find(found.Name); {
 	case taken && other.Dir == shown:
 	case taken:
@@ -106,6 +108,17 @@ func (s *Set) take(fsys fs.FS, dir, shown string) error {
 		s.Skills = append(s.Skills, found)
 	}
 	return nil
+}
+
+// usable drops the items that mean nothing here, which only narrows the skill further.
+func (s *Set) usable(dir string, items []string) []string {
+	return slices.DeleteFunc(items, func(item string) bool {
+		_, err := policy.ParseScope("", []string{item})
+		if err != nil {
+			s.warnf("skill %s: an item of allowed-tools is left out: %v", dir, err)
+		}
+		return err != nil
+	})
 }
 
 func read(fsys fs.FS, name string) ([]byte, error) {
@@ -125,6 +138,15 @@ func cause(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// Names lists the skills' names.
+func (s *Set) Names() string {
+	names := make([]string, len(s.Skills))
+	for i, one := range s.Skills {
+		names[i] = one.Name
+	}
+	return strings.Join(names, ", ")
 }
 
 // Summary lists the skills by name and description, one a line.
