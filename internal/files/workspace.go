@@ -50,9 +50,6 @@ func New(o Options) *Workspace {
 // A Filter says whether the tool rules allow a path that a call comes across. Nil allows all.
 type Filter = worker.Filter
 
-// Close ends the workers.
-func (w *Workspace) Close() { w.workers.Close() }
-
 // A Target is what a call names, resolved. The tool rules judge it, and the
 // operation then acts on exactly that.
 type Target struct {

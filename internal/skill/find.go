@@ -40,24 +40,24 @@ func (s *Set) Find(name string) (Skill, bool) {
 }
 
 // Add takes the skills in or below the folder dir of fsys. Their own folders
-// are given as lying below base.
-func (s *Set) Add(fsys fs.FS, dir, base string) error {
+// are given as lying below base. It returns the new part of Skills.
+func (s *Set) Add(fsys fs.FS, dir, base string) ([]Skill, error) {
 	info, err := fs.Stat(fsys, dir)
 	switch {
 	case err != nil:
-		return cause(err)
+		return nil, cause(err)
 	case !info.IsDir():
-		return fmt.Errorf("it is not a folder; name the folder that holds the %s", FileName)
+		return nil, fmt.Errorf("it is not a folder; name the folder that holds the %s", FileName)
 	}
-	before := len(s.Skills) + len(s.Warnings)
+	skills, warnings := len(s.Skills), len(s.Warnings)
 	s.search(fsys, dir, base, 0)
 	switch {
 	case s.folders > maxFolders:
 		s.warnf("only the first %d folders were searched for skills; list narrower ones", maxFolders)
-	case len(s.Skills)+len(s.Warnings) == before:
-		s.warnf("%s holds no %s", path.Join(base, dir), FileName)
+	case len(s.Skills) == skills && len(s.Warnings) == warnings:
+		s.warnf("%s adds no skill; each is a folder with a %s", path.Join(base, dir), FileName)
 	}
-	return nil
+	return s.Skills[skills:], nil
 }
 
 func (s *Set) warnf(format string, args ...any) {

@@ -93,7 +93,7 @@ func (s Skill) validate() error {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
 	switch {
-	case s.Name == "" || utf8.RuneCountInString(s.Name) > maxName || strings.ContainsFunc(s.Name, foreign):
+	case s.Name == "" || s.Name[0] == '.' || utf8.RuneCountInString(s.Name) > maxName || strings.ContainsFunc(s.Name, foreign):
 		return fmt.Errorf("its name is %q; want up to %d letters, digits and hyphens", s.Name, maxName)
 	case s.Description == "":
 		return errors.New("its front matter has no description")

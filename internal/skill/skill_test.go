@@ -41,7 +41,7 @@ func TestBrokenSkillsAreSkippedWithTheReason(t *testing.T) {
 		"its SKILL.md is not a regular fi": {Mode: fs.ModeNamedPipe},
 	} {
 		var set Set
-		err := set.Add(fstest.MapFS{
+		_, err := set.Add(fstest.MapFS{
 			"s/a/SKILL.md": file(good), "s/a/examples/SKILL.md": file(good), "s/b/SKILL.md": broken,
 			"s/group/c/SKILL.md": file(good), "s/README.md": file(""),
 		}, "s", "")

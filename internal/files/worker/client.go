@@ -23,7 +23,7 @@ const (
 type Start func() (io.ReadWriteCloser, error)
 
 // Client starts workers when they are needed, and replaces those that fail.
-// It is safe for concurrent use.
+// The others end with the sandbox. It is safe for concurrent use.
 type Client struct {
 	files, index *pool
 }
@@ -33,19 +33,12 @@ func NewClient(start Start) *Client {
 	return &Client{files: newPool(start, fileWorkers), index: newPool(start, 1)}
 }
 
-// Close ends the workers. Those that are busy end when their call does.
-func (c *Client) Close() {
-	c.files.close()
-	c.index.close()
-}
-
 type pool struct {
 	start Start
 	slots chan struct{}
 
 	mu     sync.Mutex
 	idle   []io.ReadWriteCloser
-	closed bool
 }
 
 func newPool(start Start, size int) *pool {
@@ -68,20 +61,7 @@ func (p *pool) take() (w io.ReadWriteCloser, fresh bool, err error) {
 func (p *pool) put(w io.ReadWriteCloser) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed {
-		w.Close()
-		return
-	}
 	p.idle = append(p.idle, w)
-}
-
-func (p *pool) close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, w := range p.idle {
-		w.Close()
-	}
-	p.idle, p.closed = nil, true
 }
 
 // errUnsent means that a worker never got the request, so another may have it.

@@ -34,7 +34,6 @@ func TestAWorkerIsKeptUntilItDies(t *testing.T) {
 		started = append(started, startHere(Serve))
 		return started[len(started)-1], nil
 	})
-	defer c.Close()
 	dir := t.TempDir()
 	if _, err := c.Stat(t.Context(), dir+"/missing"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
