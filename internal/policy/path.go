@@ -31,6 +31,9 @@ func (p pathPattern) match(s step) match {
 	if path.IsAbs(string(p)) {
 		name = s.absolute
 	}
+	if name == "." && p != "**" {
+		return no // the workspace has no name of its own for .* to match
+	}
 	if name != "" && doublestar.MatchUnvalidated(string(p), name) {
 		return yes
 	}
