@@ -20,6 +20,8 @@ inputs:
     description: "The folder for logs and run records. It may not lie in the workspace, and is never visible inside. Default: under `RUNNER_TEMP`, else the user's cache folder."
   profile:
     description: "A YAML file of settings: its path, or the NAME of `.github/infraweaver/NAME.yml`."
+  list-profiles:
+    description: "Run nothing, and set `result` to the names of the profiles, as a JSON list. Default: `false`."
   pass-env:
     description: "Names or globs of more variables to pass in. A glob never passes one that looks secret; an exact name does, with a warning, and its value is redacted."
   env-file:
@@ -92,6 +94,8 @@ inputs:
     description: "Folders of skills, each a folder with a `SKILL.md`, for the `skill` tool."
   read-before-write:
     description: "Whether the file tools refuse to change a file that the caller has not read, or that has changed since. Default: `true`."
+  discord-webhook:
+    description: "The URL of a Discord webhook, to which the result is also sent. A failure there is only a warning."
   # end generated inputs
 
 outputs:

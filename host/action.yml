@@ -17,6 +17,8 @@ inputs:
     description: "The folder for logs and run records. It may not lie in the workspace, and is never visible inside. Default: under `RUNNER_TEMP`, else the user's cache folder."
   profile:
     description: "A YAML file of settings: its path, or the NAME of `.github/infraweaver/NAME.yml`."
+  list-profiles:
+    description: "Run nothing, and set `result` to the names of the profiles, as a JSON list. Default: `false`."
   pass-env:
     description: "Names or globs of more variables to pass in. A glob never passes one that looks secret; an exact name does, with a warning, and its value is redacted."
   env-file:
@@ -89,6 +91,8 @@ inputs:
     description: "Folders of skills, each a folder with a `SKILL.md`, for the `skill` tool."
   read-before-write:
     description: "Whether the file tools refuse to change a file that the caller has not read, or that has changed since. Default: `true`."
+  discord-webhook:
+    description: "The URL of a Discord webhook, to which the result is also sent. A failure there is only a warning."
   # end generated inputs
 
 outputs:
@@ -166,6 +170,7 @@ runs:
         INPUT_OUTPUTS: ${{ inputs.outputs }}
         INPUT_STATE-DIR: ${{ inputs.state-dir }}
         INPUT_PROFILE: ${{ inputs.profile }}
+        INPUT_LIST-PROFILES: ${{ inputs.list-profiles }}
         INPUT_PASS-ENV: ${{ inputs.pass-env }}
         INPUT_ENV-FILE: ${{ inputs.env-file }}
         INPUT_MASK: ${{ inputs.mask }}
@@ -202,6 +207,7 @@ runs:
         INPUT_OUTPUT-SCHEMA: ${{ inputs.output-schema }}
         INPUT_SKILLS: ${{ inputs.skills }}
         INPUT_READ-BEFORE-WRITE: ${{ inputs.read-before-write }}
+        INPUT_DISCORD-WEBHOOK: ${{ inputs.discord-webhook }}
         # end generated env
       # exec, because the runner signals only its direct child.
       run: exec "$RUNNER_TEMP/infraweaver-host/infraweaver" action

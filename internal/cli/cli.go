@@ -33,7 +33,9 @@ func Main() int {
 		doctorCommand(exit),
 		probeCommand(),
 		changeCommand(exit),
+		workerCommand(),
 		cleanCommand(exit),
+		profilesCommand(exit),
 		versionCommand(),
 	)
 	if cmd, err := root.ExecuteC(); err != nil {

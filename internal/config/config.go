@@ -27,6 +27,7 @@ type Settings struct {
 	Tools
 	Agent
 	FileTools
+	Discord
 
 	command Command
 	given   []string

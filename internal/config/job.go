@@ -15,6 +15,7 @@ type Job struct {
 	Outputs          []string
 	StateDir         string
 	Profile          string
+	ListProfiles     bool
 }
 
 func (j *Job) table() (string, []setting) {
@@ -55,5 +56,12 @@ func (j *Job) table() (string, []setting) {
 		help:      "A YAML file of settings: its path, or the NAME of `.github/infraweaver/NAME.yml`.",
 		value:     line(&j.Profile, "name"),
 		noProfile: "profiles do not nest",
+	}, {
+		name:      "list-profiles",
+		help:      "Run nothing, and set `result` to the names of the profiles, as a JSON list.",
+		value:     boolean(&j.ListProfiles),
+		fallback:  "false",
+		only:      Run,
+		noProfile: "it lists the profiles and uses none",
 	}}
 }

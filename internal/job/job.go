@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/discord"
 	"github.com/org/infraweaver/internal/env"
 	"github.com/org/infraweaver/internal/layout"
 	"github.com/org/infraweaver/internal/output"
@@ -65,6 +66,7 @@ type job struct {
 	network   network
 	tools     toolbox
 	agent     agentRun
+	skills    skills
 	unclean   bool // something is left for a sweep
 
 	changes changes
@@ -80,6 +82,9 @@ type step func(context.Context) error
 
 // Run runs a job, and returns its exit status.
 func Run(ctx context.Context, r Request) int {
+	if r.Settings.ListProfiles {
+		return listProfiles(ctx, r)
+	}
 	j := newJob(ctx, r)
 	j.proceed(ctx,
 		j.findWorkspace,
@@ -100,6 +105,7 @@ func Run(ctx context.Context, r Request) int {
 		j.endChange,
 		j.closeSandbox,
 		j.closeLog,
+		j.tellDiscord,
 		j.emit,
 		j.closeState,
 	)
@@ -115,6 +121,7 @@ func (j *job) prepare(ctx context.Context) error {
 		j.filterEnv,
 		j.openState,
 		j.placeAgent,
+		j.loadSkills,
 		j.layOut,
 		j.planNetwork,
 		j.openSandbox,
@@ -147,6 +154,7 @@ func newJob(ctx context.Context, r Request) *job {
 	if r.Settings != nil {
 		j.addSecrets(r.Settings.Mask...)
 		j.addSecrets(r.Settings.APIKey)
+		j.addSecrets(discord.Secrets(r.Settings.DiscordWebhook)...)
 	}
 	return j
 }

@@ -42,6 +42,7 @@ func Serve(ctx context.Context, r Request) int {
 func (j *job) moreTools() []tools.Tool {
 	return slices.Concat(
 		j.agentTools(),
+		j.fileTools(),
 	)
 }
 

@@ -64,8 +64,7 @@ func readFile(w *files.Workspace) Tool {
 		Name: "read_file",
 		Description: "Read a text file, a page at a time, or see a PNG or JPEG. " +
 			"Each line starts with its number and a tab, which are not part of the file.",
-		Instructions: "The file tools see what the shell sees. Their paths are relative to the workspace, or absolute. " +
-			"Secrets in results are shown as ***.",
+		Instructions: "The file tools see what the shell sees. Their paths are relative to the workspace, or absolute.",
 		Refine: func(_ *Session, s Schema) {
 			between(s.Arg("offset"), 0, 1<<40)
 			s.Arg("limit").AtLeast(1)

@@ -30,6 +30,11 @@ func (s Structural) Apply(content []byte) ([]byte, int, error) {
 	if !utf8.Valid(content) {
 		return nil, 0, errors.New("is not UTF-8, which ast-grep cannot parse; use edit_file")
 	}
+	for _, name := range variables(s.Replacement) {
+		if !slices.Contains(variables(s.Pattern), name) {
+			return nil, 0, fmt.Errorf("the replacement has $%s and the pattern does not, so ast-grep would put nothing there", name)
+		}
+	}
 	dir, err := os.MkdirTemp("", "ast-edit-")
 	if err != nil {
 		return nil, 0, err
@@ -40,7 +45,7 @@ func (s Structural) Apply(content []byte) ([]byte, int, error) {
 		return nil, 0, err
 	}
 	count, err := s.run(file, "--pattern="+s.Pattern)
-	if count == 0 && err == nil && filepath.Ext(file) == ".go" && isQualifiedCall(s.Pattern) {
+	if count == 0 && filepath.Ext(file) == ".go" && isQualifiedCall(s.Pattern) {
 		// By itself pkg.F(x) parses as a conversion to the type pkg.F.
 		count, err = s.run(file, "--pattern=func _() { "+s.Pattern+" }", "--selector=call_expression")
 	}
@@ -67,7 +72,12 @@ func (s Structural) run(file string, pattern ...string) (count int, err error) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) {
 		return 0, fmt.Errorf("ast-grep failed (%w): %s", err, bytes.TrimSpace(out))
 	}
-	if !bytes.Contains(out, []byte("language=")) {
+	switch says := func(text string) bool { return bytes.Contains(out, []byte(text)) }; {
+	case says("skipped=error"):
+		return 0, errors.New("ast-grep cannot use the pattern; it must be one complete piece of code in this file's language")
+	case says("skipped=fileTooLarge"):
+		return 0, errors.New("is too large for ast-grep; use edit_file")
+	case !says("language=") && !says("skipped=emptyFile"):
 		return 0, errors.New("ast-grep knows no language for this file's extension; use edit_file")
 	}
 	if _, after, ok := bytes.Cut(out, []byte("Applied ")); ok {
@@ -75,6 +85,17 @@ func (s Structural) run(file string, pattern ...string) (count int, err error) {
 		return count, err
 	}
 	return 0, nil
+}
+
+// variables returns the names of the $NAME and $$$NAME in code.
+func variables(code string) (names []string) {
+	for _, after := range strings.Split(code, "$")[1:] {
+		name := after[:len(after)-len(strings.TrimLeft(after, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"))]
+		if name != "" && !unicode.IsDigit(rune(name[0])) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // isQualifiedCall reports whether pattern is a.b(...) and nothing more.

@@ -37,8 +37,8 @@ type pool struct {
 	start Start
 	slots chan struct{}
 
-	mu     sync.Mutex
-	idle   []io.ReadWriteCloser
+	mu   sync.Mutex
+	idle []io.ReadWriteCloser
 }
 
 func newPool(start Start, size int) *pool {

@@ -1,0 +1,78 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// maxProfiles is the number of jobs that GitHub makes of one matrix.
+const maxProfiles = 256
+
+// Profiles is the names of the profiles that a matrix should run.
+type Profiles struct {
+	Names []string // sorted, and never nil
+	// Warnings name the files that look like profiles, and that no name finds.
+	Warnings []string
+}
+
+// ListProfiles checks and lists the profiles in the ProfileDir of a workspace.
+// It leaves out those that say so, and those whose names start with _.
+func ListProfiles(workspace fs.FS) (Profiles, error) {
+	list := Profiles{Names: []string{}}
+	entries, err := fs.ReadDir(workspace, ProfileDir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Profiles{}, fmt.Errorf("list the profiles: %w", err)
+	}
+	var broken []error
+	for _, entry := range entries {
+		if !entry.IsDir() && !strings.ContainsAny(entry.Name()[:1], "_.") {
+			broken = append(broken, list.add(workspace, entry.Name()))
+		}
+	}
+	if len(list.Names) > maxProfiles {
+		broken = append(broken, fmt.Errorf("there are %d profiles, and a matrix takes %d; exclude some", len(list.Names), maxProfiles))
+	}
+	slices.Sort(list.Names)
+	return list, errors.Join(broken...)
+}
+
+func (l *Profiles) add(workspace fs.FS, fileName string) error {
+	file, extension := path.Join(ProfileDir, fileName), path.Ext(fileName)
+	name := strings.TrimSuffix(fileName, extension)
+	if extension != ".yml" {
+		if strings.EqualFold(extension, ".yml") || strings.EqualFold(extension, ".yaml") {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("%s is not listed; rename it to %s", quote(file), quote(name+".yml")))
+		}
+		return nil
+	}
+	// A workflow may paste the name anywhere, and `profile` must find the file by it.
+	if !isName(name, "-_.") || name[0] == '-' || (&Settings{Job: Job{Profile: name}}).ProfilePath() != file {
+		return fmt.Errorf("profile %s: rename it to NAME.yml, with a NAME of letters, digits, - and _", quote(file))
+	}
+	data, err := readProfile(workspace, file)
+	if err != nil {
+		return fmt.Errorf("profile %s: %w", file, err)
+	}
+	profile, err := ParseProfile(file, data)
+	if err == nil && !profile.Exclude {
+		l.Names = append(l.Names, name)
+	}
+	return err
+}
+
+func readProfile(workspace fs.FS, file string) ([]byte, error) {
+	if info, err := fs.Stat(workspace, file); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	f, err := workspace.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	return io.ReadAll(io.LimitReader(f, MaxProfileSize+1))
+}
