@@ -164,10 +164,9 @@ func (v *viewer) takesExtra(dir string) bool {
 }
 
 func (v *viewer) showShallow(dir string) {
-	own, _ := readSmall(filepath.Join(dir, "shallow")) // a full clone has none
-	extra, _ := readSmall(v.Extra.Shallow)
-	if own+extra != "" {
-		v.write(filepath.Join(dir, "shallow"), []byte(own+extra))
+	// It replaces the workspace's own, whose limits the fetch may have gone past.
+	if extra, _ := readSmall(v.Extra.Shallow); extra != "" {
+		v.write(filepath.Join(dir, "shallow"), []byte(extra))
 	}
 }
 
