@@ -93,6 +93,19 @@ inputs:
     description: "Whether the file tools refuse to change a file that the caller has not read, or that has changed since. Default: `true`."
   discord-webhook:
     description: "The URL of a Discord webhook, to which the result is also sent. A failure there is only a warning."
+  github-token:
+    description: "The token for GitHub's API. It never enters the sandbox. Default: the job's own."
+    default: ${{ github.token }}
+  trigger:
+    description: "On comment and review events, the phrase that starts a run; `none` for no phrase. Default: `/weave`, once `agent`, `publish` or `pr` is set."
+  allow-users:
+    description: "People who may start a run without write permission; `*` for anyone."
+  allow-bots:
+    description: "Bots that may start a run, with or without `[bot]`; `*` for any."
+  pr:
+    description: "The number of the pull request to check out and work on, for `workflow_dispatch`. Default: the event's."
+  publish:
+    description: "What to do on GitHub: any of `comment`, `review`, `approve`, `commit` and `pull-request`."
   # end generated inputs
 
 outputs:
@@ -208,6 +221,12 @@ runs:
         INPUT_SKILLS: ${{ inputs.skills }}
         INPUT_READ-BEFORE-WRITE: ${{ inputs.read-before-write }}
         INPUT_DISCORD-WEBHOOK: ${{ inputs.discord-webhook }}
+        INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
+        INPUT_TRIGGER: ${{ inputs.trigger }}
+        INPUT_ALLOW-USERS: ${{ inputs.allow-users }}
+        INPUT_ALLOW-BOTS: ${{ inputs.allow-bots }}
+        INPUT_PR: ${{ inputs.pr }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
         # end generated env
       # exec, because the runner signals only its direct child.
       run: exec "$RUNNER_TEMP/infraweaver-host/infraweaver" action

@@ -28,6 +28,7 @@ type Settings struct {
 	Agent
 	FileTools
 	Discord
+	GitHub
 
 	command Command
 	given   []string

@@ -103,10 +103,10 @@ func (j *job) readKey(context.Context) error {
 	return nil
 }
 
-func (j *job) readPrompt(context.Context) error {
+func (j *job) readPrompt(ctx context.Context) error {
 	j.agent.prompt.Text = j.Settings.Prompt
 	if name := j.Settings.PromptFile; name != "" {
-		text, err := j.workspace.ReadFile(name, agent.MaxPrompt)
+		text, err := j.readTrusted(ctx, name, agent.MaxPrompt)
 		if err != nil {
 			return fmt.Errorf("prompt-file: %w", err)
 		}

@@ -67,6 +67,7 @@ type job struct {
 	tools     toolbox
 	agent     agentRun
 	skills    skills
+	github    githubRun
 	unclean   bool // something is left for a sweep
 
 	changes changes
@@ -89,13 +90,18 @@ func Run(ctx context.Context, r Request) int {
 	j.proceed(ctx,
 		j.findWorkspace,
 		j.placeResults,
+		j.readEvent,
 		j.loadProfile,
 		j.checkCommand,
+		j.admit,
 		j.checkAgent,
+		j.briefAgent,
 		j.prepare,
 		j.openTools,
 		j.listenForTools,
 		j.openLog,
+		j.checkOut,
+		j.beginPush,
 		j.beginChange,
 		j.execute,
 	)
@@ -103,7 +109,9 @@ func Run(ctx context.Context, r Request) int {
 		j.closeTools,
 		j.collectFileCommands,
 		j.endChange,
+		j.endPush,
 		j.closeSandbox,
+		j.publish,
 		j.closeLog,
 		j.tellDiscord,
 		j.emit,
@@ -123,6 +131,7 @@ func (j *job) prepare(ctx context.Context) error {
 		j.placeAgent,
 		j.loadSkills,
 		j.layOut,
+		j.placeRequest,
 		j.planNetwork,
 		j.openSandbox,
 		j.checkLimits,
@@ -153,8 +162,8 @@ func newJob(ctx context.Context, r Request) *job {
 	j.addSecrets(env.Secrets(j.outer)...)
 	if r.Settings != nil {
 		j.addSecrets(r.Settings.Mask...)
-		j.addSecrets(r.Settings.APIKey)
 		j.addSecrets(discord.Secrets(r.Settings.DiscordWebhook)...)
+		j.addSecrets(r.Settings.APIKey, r.Settings.GitHubToken)
 	}
 	return j
 }

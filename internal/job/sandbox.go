@@ -52,7 +52,7 @@ func (j *job) launch(context.Context) error {
 func (j *job) layOut(context.Context) (err error) {
 	request := layout.Request{
 		Workspace: j.workspace, Files: j.Settings.Files, Path: j.Settings.Path, Outer: j.outer,
-		User: j.user(), StateDir: j.state.Dir(), HostNetwork: j.hostNetwork(),
+		User: j.user(), StateDir: j.state.Dir(), HostNetwork: j.hostNetwork(), Checkout: j.fetchedObjects(),
 	}
 	if file := j.Settings.ProfilePath(); file != "" {
 		request.Protect = append(request.Protect, j.workspace.Abs(file))

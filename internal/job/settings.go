@@ -15,9 +15,9 @@ func (j *job) findWorkspace(context.Context) (err error) {
 }
 
 // loadProfile completes the settings. They do not change after it.
-func (j *job) loadProfile(context.Context) (err error) {
+func (j *job) loadProfile(ctx context.Context) (err error) {
 	if file := j.Settings.ProfilePath(); file != "" {
-		data, err := j.workspace.ReadFile(file, config.MaxProfileSize)
+		data, err := j.readTrusted(ctx, file, config.MaxProfileSize)
 		if err != nil {
 			return fmt.Errorf("profile: %w", err)
 		}

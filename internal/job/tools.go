@@ -43,6 +43,7 @@ func (j *job) moreTools() []tools.Tool {
 	return slices.Concat(
 		j.agentTools(),
 		j.fileTools(),
+		j.githubTools(),
 	)
 }
 

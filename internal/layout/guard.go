@@ -14,8 +14,10 @@ import (
 	"github.com/org/infraweaver/internal/toolchain"
 )
 
-// protectedInWorkTree decide what later workflow runs do.
-var protectedInWorkTree = []string{".github/workflows", ".github/actions", config.ProfileDir}
+// ProtectedInWorkTree returns the paths that decide what later workflow runs do.
+func ProtectedInWorkTree() []string {
+	return []string{".github/workflows", ".github/actions", config.ProfileDir}
+}
 
 // guard takes from the command what it must not change or see, wherever that is shown.
 func (b *builder) guard(hidden []string) error {
@@ -92,7 +94,7 @@ func (b *builder) protectedPaths() []string {
 		trees = append(trees, repo.WorkTree)
 	}
 	for _, tree := range slices.Compact(trees) {
-		for _, name := range protectedInWorkTree {
+		for _, name := range ProtectedInWorkTree() {
 			list = append(list, filepath.Join(tree, name))
 		}
 	}

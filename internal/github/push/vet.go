@@ -24,11 +24,13 @@ type File struct {
 	Mode    string // the old one, if it is deleted
 	Content []byte // of a link: its target
 	Deleted bool
+	Nested  bool // it lies in a submodule or another checkout
 }
 
 // Rules say what a change must not hold.
 type Rules struct {
-	Protected   []string // relative to the repository
+	Protected   []string        // relative to the repository
+	Dirty       map[string]bool // the paths that differed from the commit before the run
 	HoldsSecret func([]byte) bool
 }
 
@@ -43,8 +45,10 @@ func (r Rules) Vet(files []File) error {
 			return fmt.Errorf("%q is not a path that can be committed", f.Path)
 		case slices.ContainsFunc(r.Protected, func(p string) bool { return overlap(lower, strings.ToLower(p)) }):
 			return fmt.Errorf("%q is a protected path", f.Path)
-		case !slices.Contains([]string{modeFile, modeExecutable, modeLink}, f.Mode):
-			return fmt.Errorf("%q is a submodule pointer", f.Path)
+		case f.Nested || !slices.Contains([]string{modeFile, modeExecutable, modeLink}, f.Mode):
+			return fmt.Errorf("%q is a submodule, or lies in one", f.Path)
+		case r.Dirty[f.Path]: // its content is more than the change
+			return fmt.Errorf("%q was already modified or untracked before the run; have earlier steps leave it as committed, or ignore it", f.Path)
 		case r.HoldsSecret(f.Content):
 			return fmt.Errorf("%q holds a secret", f.Path)
 		}

@@ -1,0 +1,98 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Publication is something that the supervisor may do on GitHub.
+type Publication string
+
+const (
+	PublishComment     Publication = "comment"
+	PublishReview      Publication = "review"
+	PublishApprove     Publication = "approve"
+	PublishCommit      Publication = "commit"
+	PublishPullRequest Publication = "pull-request"
+)
+
+// GitHub says who may start a run, and what it publishes.
+type GitHub struct {
+	GitHubToken           string
+	Trigger               string
+	AllowUsers, AllowBots []string
+	PullRequest           int
+	Publish               []Publication
+}
+
+// Publishes reports whether publish lists p. approve includes review.
+func (g *GitHub) Publishes(p Publication) bool {
+	return slices.Contains(g.Publish, p) || p == PublishReview && slices.Contains(g.Publish, PublishApprove)
+}
+
+// Phrase is the trigger phrase, or "" for none.
+func (g *GitHub) Phrase() string {
+	switch strings.ToLower(g.Trigger) {
+	case "":
+		return "/weave"
+	case "none":
+		return ""
+	}
+	return g.Trigger
+}
+
+func (g *GitHub) table() (string, []setting) {
+	rows := []setting{{
+		name:         "github-token",
+		help:         "The token for GitHub's API. It never enters the sandbox.",
+		value:        line(&g.GitHubToken, "token"),
+		fallbackHelp: "the job's own",
+		inputDefault: "${{ github.token }}",
+		secret:       true,
+	}, {
+		name:         "trigger",
+		help:         "On comment and review events, the phrase that starts a run; `none` for no phrase.",
+		value:        line(&g.Trigger, "phrase"),
+		fallbackHelp: "`/weave`, once `agent`, `publish` or `pr` is set",
+	}, {
+		name:      "allow-users",
+		help:      "People who may start a run without write permission; `*` for anyone.",
+		value:     listOf(&g.AllowUsers, "logins", parseLogin),
+		noProfile: "it decides who may start a run",
+	}, {
+		name:      "allow-bots",
+		help:      "Bots that may start a run, with or without `[bot]`; `*` for any.",
+		value:     listOf(&g.AllowBots, "logins", parseLogin),
+		noProfile: "it decides who may start a run",
+	}, {
+		name:         "pr",
+		help:         "The number of the pull request to check out and work on, for `workflow_dispatch`.",
+		value:        count(&g.PullRequest),
+		fallbackHelp: "the event's",
+		noProfile:    "the profile is read from that pull request's base",
+	}, {
+		name:  "publish",
+		help:  "What to do on GitHub: any of `comment`, `review`, `approve`, `commit` and `pull-request`.",
+		value: listOf(&g.Publish, "choices", parsePublication),
+	}}
+	for i := range rows {
+		rows[i].only = Run
+	}
+	return "GitHub", rows
+}
+
+func parseLogin(item string) (string, error) {
+	login := strings.TrimPrefix(item, "@")
+	if login != "*" && !isName(strings.TrimSuffix(strings.ToLower(login), "[bot]"), "-_") {
+		return "", refusal{item, "logins between commas or on lines, or * alone"}
+	}
+	return login, nil
+}
+
+func parsePublication(item string) (Publication, error) {
+	all := []Publication{PublishComment, PublishReview, PublishApprove, PublishCommit, PublishPullRequest}
+	if p := Publication(strings.ToLower(item)); slices.Contains(all, p) {
+		return p, nil
+	}
+	return "", refusal{item, oneOf(all)}
+}

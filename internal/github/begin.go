@@ -1,0 +1,164 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/github/api"
+	"github.com/org/infraweaver/internal/github/digest"
+	"github.com/org/infraweaver/internal/github/review"
+	"github.com/org/infraweaver/internal/github/status"
+	"github.com/org/infraweaver/internal/github/trigger"
+)
+
+// Begin says that the run is under way, and fetches what it works on. It can still return a
+// trigger.Skip. After any other result, call Finish.
+func (r *Run) Begin(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{r.loadReviews, r.startComment, r.pin, r.fetch, r.loadDiff} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) loadReviews(ctx context.Context) error {
+	if !r.Settings.Publishes(config.PublishReview) {
+		return nil
+	}
+	if r.Pull == nil {
+		r.Log.Noticef("publish: review does nothing here, since the run concerns no pull request.")
+		return nil
+	}
+	r.Reviewer = &review.Reviewer{
+		Client: r.client, Owner: r.owner(), Pull: r.Pull, Clean: r.clean(), Warn: r.Log.Warningf,
+		MayApprove: r.Settings.Publishes(config.PublishApprove),
+	}
+	if r.Reviewer.Load(ctx); r.event.IsPullEvent() && r.Reviewer.Reviewed() {
+		return trigger.Skip(fmt.Sprintf("this job has already reviewed %.7s", r.Pull.Head))
+	}
+	return nil
+}
+
+func (r *Run) startComment(ctx context.Context) error {
+	if !r.Settings.Publishes(config.PublishComment) {
+		return nil
+	}
+	if !r.HasSubject() {
+		r.Log.Noticef("publish: comment does nothing here, since the run concerns no issue or pull request.")
+		return nil
+	}
+	place := status.Place{Number: r.number(), IsPull: r.isPull()}
+	if r.number() == r.event.Number {
+		place.Asked, place.ThreadRoot = r.event.CommentID, r.event.ThreadRoot
+	}
+	r.comment = status.New(r.client, r.owner(), place)
+	if err := r.comment.React(ctx); err != nil {
+		r.Log.Infof("Could not add the reaction: %v", err)
+	}
+	err := r.comment.Start(ctx, r.working(""))
+	if api.Status(err) == http.StatusForbidden {
+		if r.comment = nil; r.event.Unprivileged() {
+			r.Log.Warningf("No comment is posted: on %s from a fork, the token is read-only.", r.event.Name)
+			return nil
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("post the comment: %w", err)
+	}
+	return nil
+}
+
+func (r *Run) pin(ctx context.Context) (err error) {
+	if r.Pull != nil && r.event.IsComment() {
+		r.Request, err = r.gate.Pin(ctx, r.client, r.event, r.Pull, r.Request)
+	}
+	return err
+}
+
+// Pushes reports whether the change is to be published.
+func (r *Run) Pushes() bool {
+	return r.Settings.Publishes(config.PublishCommit) || r.Settings.Publishes(config.PublishPullRequest)
+}
+
+// needsHead leaves pull_request_target on the code that its workflow chose, unless it is to push.
+// On pull_request the workspace is a merge commit, whose files and line numbers are not the head's.
+func (r *Run) needsHead() bool {
+	return r.event.IsComment() || r.Settings.PullRequest != 0 || r.Pushes() && !r.Pull.Fork ||
+		r.Reviewer != nil && r.event.Name == trigger.PullRequest
+}
+
+func (r *Run) fetch(ctx context.Context) error {
+	if r.Pushes() {
+		r.clone() // before the command runs
+	}
+	if r.Pull == nil || !r.needsHead() || r.clone().Head == r.Pull.Head {
+		return nil
+	}
+	if r.clone().Head == "" {
+		return errors.New("the workspace holds no repository to check the pull request out over; put actions/checkout before this step")
+	}
+	err := r.openStore(ctx)
+	if err == nil {
+		err = r.store.FetchPull(ctx, r.Pull)
+	}
+	if err != nil {
+		return fmt.Errorf("fetch pull request #%d: %w", r.Pull.Number, err)
+	}
+	r.Layer = r.store
+	r.Log.Infof("Working on %.7s, the head of pull request #%d, in a throw-away layer over the workspace.", r.Pull.Head, r.Pull.Number)
+	return nil
+}
+
+func (r *Run) loadDiff(ctx context.Context) (err error) {
+	if r.Reviewer != nil {
+		if r.Reviewer.Files, err = r.client.Files(ctx, r.Pull); err != nil {
+			return fmt.Errorf("read the diff: %w", err)
+		}
+	}
+	return nil
+}
+
+// Digest returns what the agent is told about the issue or pull request. It is read once.
+func (r *Run) Digest(ctx context.Context) (*digest.Digest, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.digest == nil {
+		subject, err := r.subject(ctx)
+		if err == nil {
+			r.digest, err = digest.Gather(ctx, r.client, subject)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	d := *r.digest
+	if r.Reviewer != nil {
+		d.FollowUp = r.Reviewer.FollowUp(ctx)
+	}
+	return &d, nil
+}
+
+func (r *Run) subject(ctx context.Context) (s digest.Subject, err error) {
+	// The payload has the title and the body as they were at the trigger.
+	e := r.event
+	s = digest.Subject{Number: r.number(), Title: e.Title, Body: e.Body, Author: e.Opener.Login, Pull: r.Pull, Until: e.At, AskedIn: e.ThreadRoot}
+	if s.Number != e.Number {
+		s.Title, s.Body, s.Author = r.Pull.Title, r.Pull.Body, r.Pull.Author
+	}
+	if r.Reviewer != nil {
+		s.Files = r.Reviewer.Files
+	} else if r.Pull != nil {
+		s.Files, err = r.client.Files(ctx, r.Pull)
+	}
+	return s, err
+}
+
+// HasComment reports whether there is a comment to show progress in.
+func (r *Run) HasComment() bool { return r.comment != nil }
+
+// Progress shows text in the comment, soon.
+func (r *Run) Progress(text string) { r.comment.Progress(r.working(text)) }
