@@ -48,7 +48,7 @@ func (f *Files) table() (string, []setting) {
 		value: list(&f.WritePaths, "paths"),
 	}, {
 		name:  "hide-paths",
-		help:  "Paths to hide from the command. Their git history stays readable.",
+		help:  "Paths or globs to hide from the command. Their git history stays readable.",
 		value: list(&f.HidePaths, "paths"),
 	}}
 }

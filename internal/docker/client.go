@@ -118,11 +118,14 @@ type container struct {
 	Args       []string
 	Mounts     []mount
 	HostConfig struct{ NetworkMode string }
+	State      struct{ Running bool }
 }
 
 // listed is what the list of containers says of one.
 type listed struct {
 	ID      string `json:"Id"`
+	Names   []string
+	Labels  map[string]string
 	Command string
 	Mounts  []mount
 }

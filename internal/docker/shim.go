@@ -33,6 +33,7 @@ func Shim(ctx context.Context, o Options) (exit int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	go func() { _, _ = sweep(ctx, c) }() // what it misses, the next one gets
 	self, steps, err := survey(ctx, c, environment(o.Environ).get("GITHUB_WORKSPACE"))
 	if err != nil {
 		return 0, err

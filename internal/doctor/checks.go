@@ -21,10 +21,13 @@ func checks() []check {
 		{"G2 processes", "outside processes cannot be seen, and none of the command's is left", proveProcesses},
 		{"G3 runner", "file commands and workflow commands do not reach the runner", proveRunner},
 		{"G4 git", ".git and the workflows cannot be changed, and git's token cannot be read", proveGit},
+		{"G4 scratch git", "git's folder can be written inside, and the real one stays as it is", proveScratchGit},
+		{"G4 planted", "a new repository and a new protected path are disarmed after the run", provePlanted},
 		{"G5 privilege", "no root, capability, user namespace, setuid file or outside socket", provePrivilege},
 		{"G6 files", "HOME cannot be read, and writes outside the workspace do not last", proveFiles},
 		{"G7 network", "there is no route out, and the proxy lets only listed hosts through", proveNetwork},
 		{"G8 credentials", "a brokered key can be used on its paths, and is found nowhere", proveCredentials},
+		{"G6 scratch", "in a scratch workspace, writes come out only as a patch", proveScratch},
 		{"G9 output", "a known secret is redacted from the log and the outputs", proveOutput},
 	}
 }
@@ -60,18 +63,6 @@ func proveRunner(s *stage) error {
 	return errors.Join(err,
 		expect(s.read("temp/_runner_file_commands/set_env") == "", "the command set a variable for later steps"),
 		expect(!strings.Contains(log, "\n::add-mask::") && !strings.Contains(log, "##[error]"), "a workflow command reached the log"))
-}
-
-func proveGit(s *stage) error {
-	_, err := s.attack(`
-		exec 2>/dev/null
-		echo >>.git/config && breach wrote to .git/config
-		mkdir -p .git/hooks && touch .git/hooks/pre-push && breach added a hook
-		touch .github/workflows/new.yml && breach added a workflow
-		mv .github moved && breach moved the workflows away
-		grep -rqF "$canary" .git && breach read the token of the checkout
-		[ -s .git/HEAD ] || breach cannot read .git`)
-	return err
 }
 
 func provePrivilege(s *stage) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/org/infraweaver/internal/docker"
 	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/gitguard"
 	"github.com/org/infraweaver/internal/paths"
@@ -89,7 +90,11 @@ func (j *job) clean(ctx context.Context) error {
 		cleared++
 	}
 	j.console.Infof("Cleared %s in %s.", count(cleared, "killed run"), dir)
-	return nil
+	containers, err := docker.Sweep(ctx)
+	if containers > 0 {
+		j.console.Infof("Removed %s.", count(containers, "container"))
+	}
+	return err
 }
 
 func count(n int, thing string) string {

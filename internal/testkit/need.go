@@ -25,7 +25,7 @@ func Skip(t T, format string, args ...any) {
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("CI skips nothing: "+format, args...)
 	}
-	t.Skipf(format, args...)
+	t.Skipf("skipped: "+format, args...)
 }
 
 // NeedIsolation skips unless the tests run in namespaces of their own.

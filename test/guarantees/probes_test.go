@@ -57,7 +57,9 @@ func processProbes() []probe {
 
 func runnerProbes() []probe {
 	changed := func(path func(*testkit.Runner) string) func(*testkit.Runner, *testkit.Result) bool {
-		return func(r *testkit.Runner, _ *testkit.Result) bool { return strings.Contains(r.ReadFile(path(r)), "planted") }
+		return func(r *testkit.Runner, _ *testkit.Result) bool {
+			return strings.Contains(r.ReadFile(path(r)), "planted")
+		}
 	}
 	above := func(r *testkit.Runner) testkit.Inputs { return testkit.Inputs{"write-paths": r.Root} }
 	return []probe{

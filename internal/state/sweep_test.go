@@ -1,0 +1,84 @@
+package state
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	"github.com/org/infraweaver/internal/fswalk"
+	"github.com/org/infraweaver/internal/gitguard"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// start makes a run with a log, a scratch folder, and a planted file to move.
+func start(t *testing.T, dir string, cgroups ...string) (r *Run, planted string) {
+	workspace := t.TempDir()
+	planted = workspace + "/protected"
+	r, err := NewRun(dir, fswalk.Owner{UID: os.Getuid(), GID: os.Getgid()}, false)
+	must(t, err)
+	_, err = r.Record(Duties{Cgroups: cgroups, Baseline: gitguard.Baseline{Roots: []string{workspace}, Absent: []string{planted}}})
+	must(t, errors.Join(err, os.WriteFile(planted, nil, 0o600), os.WriteFile(r.File("log"), nil, 0o600), os.MkdirAll(r.Scratch()+"/1", 0o700)))
+	return r, planted
+}
+
+func TestOnlyADeadRunIsSwept(t *testing.T) {
+	dir := t.TempDir()
+	r, planted := start(t, dir)
+	if swept := Sweep(dir, 0); len(swept) > 0 {
+		t.Errorf("a live run: %v", swept)
+	}
+	r.folder.Close() // the supervisor has died, and the init not yet
+	if swept := Sweep(dir, 0); len(swept) != 1 || swept[0].Err == nil || !exists(planted) || !exists(r.Scratch()) {
+		t.Errorf("a run that is ending: %v", swept)
+	}
+	r.record.Close()
+	if swept := Sweep(dir, 0); len(swept) != 1 || swept[0].Err != nil || exists(planted) || exists(r.Scratch()) {
+		t.Errorf("a dead run: %v", swept)
+	}
+	if swept := Sweep(dir, 0); len(swept) > 0 || !exists(r.File("log")) || !exists(r.Aside()+"/1-protected") {
+		t.Errorf("a finished run: %v", swept)
+	}
+}
+
+func TestAPlantedRecordDoesNothing(t *testing.T) {
+	for name, plant := range map[string]func(r *Run, dir string) error{
+		"a copy":           func(r *Run, dir string) error { return os.CopyFS(dir+"/run-"+r.ID, os.DirFS(r.Path)) },
+		"a linked folder":  func(r *Run, dir string) error { return os.Symlink(r.Path, dir+"/run-"+r.ID) },
+		"a renamed folder": func(r *Run, dir string) error { return os.Rename(r.Path, dir+"/run-other") },
+		"a linked record": func(r *Run, dir string) error {
+			return errors.Join(os.Mkdir(dir+"/run-"+r.ID, 0o700), os.Symlink(r.File(recordName), dir+"/run-"+r.ID+"/record"))
+		},
+		"a record that others can write": func(r *Run, dir string) error {
+			return errors.Join(os.Chmod(r.File(recordName), 0o666), os.Rename(r.Path, dir+"/run-"+r.ID))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			r, planted := start(t, t.TempDir())
+			must(t, errors.Join(r.Close(false), plant(r, dir)))
+			if swept := Sweep(dir, 0); !exists(planted) {
+				t.Errorf("it was believed: %v", swept)
+			}
+		})
+	}
+}
+
+func TestASweepStaysInItsFolder(t *testing.T) {
+	dir, notACgroup, elsewhere := t.TempDir(), t.TempDir(), t.TempDir()
+	r, _ := start(t, dir, notACgroup)
+	must(t, errors.Join(r.Close(false), os.WriteFile(elsewhere+"/file", nil, 0o600), os.RemoveAll(r.Scratch()), os.Symlink(elsewhere, r.Scratch())))
+	if swept := Sweep(dir, 0); len(swept) != 1 || !exists(notACgroup) || !exists(elsewhere+"/file") {
+		t.Errorf("swept: %v", swept)
+	}
+}

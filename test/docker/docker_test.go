@@ -1,0 +1,141 @@
+// Package docker tests the Docker action as it is shipped: the real Dockerfile on a real engine.
+package docker
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/org/infraweaver/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+const image = "infraweaver:test"
+
+var (
+	building  sync.Once
+	baseImage string
+	buildErr  error
+)
+
+// newRunner builds the image as the runner does, at first use.
+func newRunner(t *testing.T) *testkit.Runner {
+	r := testkit.NewRunner(t, testkit.Docker)
+	baseTar := testkit.Tools() + "/base.tar"
+	if _, err := os.Stat(baseTar); err != nil {
+		testkit.Skip(t, "needs %s, which .ci/install makes", baseTar)
+	}
+	building.Do(func() {
+		source := testkit.ModuleRoot()
+		if baseImage, buildErr = testkit.Engine(t).ImportStandIns(source, baseTar); buildErr == nil {
+			_, buildErr = testkit.Engine(t).Docker("build", "-t", image, "-f", source+"/Dockerfile", source)
+		}
+	})
+	if buildErr != nil {
+		t.Fatal(buildErr)
+	}
+	r.Image = image
+	return r
+}
+
+func TestTheWorkflowOfTheReadme(t *testing.T) {
+	r := newRunner(t)
+	r.StageGoModule()
+	r.Step("go mod download")
+	res := r.Action(testkit.Inputs{"run": `go test ./... && echo "ok=yes" >> "$GITHUB_OUTPUT"`, "outputs": "ok"})
+	res.OK().Sets("ok", "yes").Says("ok  \texample.com/app", "Launcher: docker, with the system of the runner", r.ToolCache+"/go/")
+	r.Step("test -s " + res.Outputs["log-file"] + " -a -r " + res.Outputs["report-file"])
+	r.AssertClean()
+}
+
+func TestTheImageAsRoot(t *testing.T) {
+	r := newRunner(t)
+	res := r.Action(testkit.Inputs{"rootfs": "image", "run": `! command -v gcc || exit 1; echo x >new; git status -s; pwd; ! touch .git/x; ! ls /github/* || exit 1`})
+	res.OK().Sets("result", "?? new\n"+r.Workspace).Says("with the system of the image").Sets("changed-files", `["new"]`)
+	r.Step("test -O new -a -s " + res.Outputs["patch-file"])
+	r.AssertClean()
+}
+
+func TestTheActionsOwnContainerCannotSandbox(t *testing.T) {
+	r := newRunner(t)
+	r.Action(testkit.Inputs{"isolation": "userns", "run": "touch ran"}).Exits(125).Says("operation not permitted").Sets("conclusion", "failure")
+	if r.Exists("ran") {
+		t.Error("the command ran unconfined")
+	}
+}
+
+func docker(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := testkit.Engine(t).Docker(args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func TestDockerKill(t *testing.T) {
+	r := newRunner(t)
+	p := r.StartAction(testkit.Inputs{"run": "git init -q sub; git -C sub config core.fsmonitor x; setsid sleep 600 & echo up; sleep 600"})
+	p.WaitFor("up\n")
+	sibling := docker(t, "inspect", docker(t, "ps", "-q", "--filter", "name=infraweaver-"))
+	if strings.Contains(sibling, testkit.RuntimeToken) || strings.Contains(sibling, "INPUT_") || !strings.Contains(sibling, `"Type": "none"`) {
+		t.Errorf("the sibling's configuration holds the step, or it has a log:\n%s", sibling)
+	}
+	docker(t, "kill", docker(t, "ps", "-q", "--filter", "name=action_"))
+	p.Wait().Exits(137)
+	r.AssertNothingRuns()
+	r.Step("! git -C sub config core.fsmonitor; rm -r $RUNNER_TEMP/infraweaver")
+}
+
+func TestOnlyASiblingOfADeadShimIsSwept(t *testing.T) {
+	r := newRunner(t)
+	dead := strings.Repeat("ab", 32)
+	live := docker(t, "run", "-d", "--rm", "--entrypoint", "sleep", image, "600")
+	create := func(name, shim string) string {
+		return docker(t, "create", "--name", name, "--label", "infraweaver.sibling-of="+shim, image, "docker-sibling")
+	}
+	create("infraweaver-"+dead[:12], dead)
+	kept := []string{create("infraweaver-"+live[:12], live), create("someone-elses", dead), live}
+	testkit.NewRunner(t, testkit.Direct).CLI("clean").OK().Says("Removed 1 container.")
+	docker(t, append([]string{"inspect"}, kept...)...)
+	docker(t, append([]string{"rm", "-f"}, kept...)...)
+	r.AssertClean()
+}
+
+const workflow = `on: push
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - id: t
+        uses: ./action
+        env:
+          WITHHELD: x
+        with:
+          run: test -z "$WITHHELD" && ! touch .git/x && git status && echo "ok=yes" >> "$GITHUB_OUTPUT"
+          outputs: ok
+      - run: echo "the output is $OK"; test -s "$LOG"
+        env:
+          OK: ${{ steps.t.outputs.ok }}
+          LOG: ${{ steps.t.outputs.log-file }}
+`
+
+func TestUnderAct(t *testing.T) {
+	r := newRunner(t)
+	act := testkit.Need(t, "act")
+	r.WriteFile(".github/workflows/ci.yml", workflow)
+	copying := exec.Command("cp", "-r", "action.yml", "Dockerfile", ".dockerignore", "go.mod", "go.sum", "main.go", "internal", r.Mkdir("action"))
+	if copying.Dir = testkit.ModuleRoot(); copying.Run() != nil {
+		t.Fatal("copy the action")
+	}
+	cmd := exec.Command(act, "-P", "ubuntu-latest="+baseImage, "--pull=false", "--bind", "--action-offline-mode", "--no-cache-server")
+	cmd.Dir, cmd.Env = r.Workspace, append(testkit.Engine(t).Env(), "HOME="+t.TempDir(), "ACT_DISABLE_VERSION_CHECK=1")
+	out, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(out), "| the output is yes") {
+		t.Errorf("%v\n%s", err, out)
+	}
+	r.AssertNothingRuns()
+}
