@@ -55,6 +55,6 @@ func (b *B) Fatalf(format string, args ...any) {
 
 // Skipf ends the current part.
 func (b *B) Skipf(format string, args ...any) {
-	b.Printf("left out: "+format+"\n", args...)
+	b.Printf(format+"\n", args...)
 	runtime.Goexit()
 }

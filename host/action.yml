@@ -36,7 +36,7 @@ inputs:
   write-paths:
     description: "More paths that the command may write to. It cannot open `.git` or the runner's files."
   hide-paths:
-    description: "Paths to hide from the command. Their git history stays readable."
+    description: "Paths or globs to hide from the command. Their git history stays readable."
   isolation:
     description: "The launcher: `direct`, `sudo`, `userns`, `docker`, or `auto` for the first that works. Default: `auto`."
   rootfs:

@@ -1,0 +1,52 @@
+# Uses both actions on a hosted runner, with its AppArmor and cgroup v2.
+name: Self-test
+
+on: workflow_dispatch
+
+permissions:
+  contents: read
+
+jobs:
+  actions:
+    runs-on: ${{ matrix.runner }}
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, ubuntu-22.04]
+    timeout-minutes: 20
+    env:
+      DEPLOY_TOKEN: made-up-secret-for-the-self-test
+      PROBE: |
+        test -z "$DEPLOY_TOKEN"
+        test "$(id -u)" != 0
+        if touch .git/x || sudo -n true || unshare -U true; then exit 1; fi
+        go test ./internal/redact
+        echo "ok=yes" >> "$GITHUB_OUTPUT"
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: go mod download
+      - id: docker
+        uses: ./
+        with:
+          run: ${{ env.PROBE }}
+          outputs: ok
+          memory: 4G
+      - id: host
+        uses: ./host
+        with:
+          run: ${{ env.PROBE }}
+          outputs: ok
+          memory: 4G
+      - name: Check the outputs, and that later steps keep sudo and Docker
+        env:
+          DOCKER: ${{ steps.docker.outputs.outputs-json }}
+          HOST: ${{ steps.host.outputs.outputs-json }}
+        run: |
+          test "$DOCKER" = '{"ok":"yes"}'
+          test "$HOST" = '{"ok":"yes"}'
+          sudo -n true
+          test -z "$(docker ps --all --quiet)"
+      - run: go run . doctor
