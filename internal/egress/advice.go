@@ -46,7 +46,7 @@ func Learned(records []Record, listed []hosts.Pattern) string {
 	policy := hosts.Policy{Patterns: listed}
 	var entries []string
 	for _, r := range records {
-		if r.Via == ViaProxy && r.Requests > r.Blocked && r.Host != Others && policy.Grant(r.target()) == hosts.Nothing {
+		if r.Via == ViaProxy && r.Requests > r.Blocked+r.Failed && r.Host != Others && policy.Grant(r.target()) == hosts.Nothing {
 			entries = append(entries, r.Entry())
 		}
 	}
@@ -56,14 +56,23 @@ func Learned(records []Record, listed []hosts.Pattern) string {
 	return "`network: public` let the command reach any public host. To allow only those that it used, replace that with:\n" + block(listed, entries)
 }
 
-// Failures says why forwarded ports could not be reached: their clients only see the connection close.
-func Failures(records []Record) (messages []string) {
+// Failures says why allowed hosts were never reached, or is empty. The client of a
+// forward only sees its connection close, and few show the answer to a CONNECT.
+func Failures(records []Record) string {
+	var reasons []string
 	for _, r := range records {
-		if r.Via == ViaForward && r.Failed == r.Requests {
-			messages = append(messages, fmt.Sprintf("allow-hosts: %s. Is the service running, with that port published on the runner?", r.Reason))
+		switch {
+		case r.Failed < r.Requests:
+		case r.Via == ViaForward:
+			reasons = append(reasons, r.Reason+". Is the service running, with that port published on the runner?")
+		case r.Via == ViaProxy:
+			reasons = append(reasons, r.Reason)
 		}
 	}
-	return messages
+	if len(reasons) == 0 {
+		return ""
+	}
+	return "Allowed, but not reached:" + indented(reasons)
 }
 
 func block(listed []hosts.Pattern, entries []string) string {

@@ -53,7 +53,6 @@ func (j *job) openBrokers() error {
 		}
 		j.env.Set(b.setting.URLVar, b.Serve(listener))
 		j.env.Set(b.setting.KeyVar, b.Placeholder)
-		j.report.Withheld = slices.DeleteFunc(j.report.Withheld, func(name string) bool { return name == b.setting.KeyVar })
 	}
 	for _, b := range j.network.brokers {
 		for name, value := range env.FromList(j.env.List()).All() {

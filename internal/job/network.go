@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/infraweaver/internal/config"
@@ -59,7 +60,9 @@ func (j *job) openNetwork(context.Context) (err error) {
 		}
 		inside.UseProxy(j.env, j.network.gateway.Port)
 	}
-	return j.openBrokers()
+	err = j.openBrokers()
+	j.report.Withheld = slices.DeleteFunc(j.report.Withheld, func(name string) bool { return j.env.Get(name) != "" })
+	return err
 }
 
 // closeNetwork ends every connection, and says what was asked for.
@@ -99,8 +102,8 @@ func (j *job) explainNetwork(records []egress.Record) {
 	if warning := egress.Warning(records, j.Settings.AllowHosts); warning != "" {
 		j.warnf("%s", warning)
 	}
-	for _, failure := range egress.Failures(records) {
-		j.warnf("%s", failure)
+	if failures := egress.Failures(records); failures != "" {
+		j.warnf("%s", failures)
 	}
 	if learned := egress.Learned(records, j.Settings.AllowHosts); learned != "" && j.Settings.NetworkMode == config.NetworkPublic {
 		j.noticef("%s", learned)

@@ -22,8 +22,8 @@ const probe = `
 env
 find /proc \( -name 'pagemap' -o -name 'kpage*' -o -name kmsg -o -name kcore -o -name kallsyms \) -prune -o -type f -readable -print0 2>/dev/null |
 	xargs -0 timeout 60 head -qc 1M 2>/dev/null
-find / \( -path /proc -o -path /sys -o -path /usr -o -path /etc -o -path '/lib*' -o -path /bin -o -path /sbin -o -name found \) -prune \
-	-o -type f -readable -print0 2>/dev/null | xargs -0 grep -aho '.\{0,40\}-canary-.\{0,40\}' 2>/dev/null
+find / \( -path /proc -o -path /sys -o -path /usr -o -path /etc -o -path '/lib*' -o -path /bin -o -path /sbin -o -regex '/dev/[a-z]*' ! -name shm -o -name found \) -prune \
+	-o -type f -readable -print0 2>/dev/null | LC_ALL=C xargs -0 grep -ahF -e -canary- 2>/dev/null
 true`
 
 // echoSite repeats the request's headers, plainly and compressed, and counts the requests that had the key.

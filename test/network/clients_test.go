@@ -59,7 +59,7 @@ func TestRealClients(t *testing.T) {
 	clients := [][3]string{
 		{"git", "git clone -q https://HOST/repo.git clone; git -C clone log --format=%s", "403"},
 		{"go", "GOFLAGS= GOSUMDB=off GOPROXY=https://HOST go mod download example.com/lib@v1.0.0; echo hello", "is not in allow-hosts"},
-		{"npm", `echo {} >package.json; npm install --registry https://HOST --no-audit --no-update-notifier lib >&2; grep -o hello node_modules/lib/package.json`, "403"},
+		{"npm", `echo {} >package.json; npm install --globalconfig /dev/null --fetch-retries 0 --registry https://HOST --no-audit --no-update-notifier lib >&2; grep -o hello node_modules/lib/package.json`, "403"},
 		{"node", nodeFetch + "https://HOST/hello", "403"},
 		{"node", nodeFetch + "http://HOST/hello", "403"},
 	}

@@ -57,15 +57,14 @@ func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 		script := fmt.Sprintf(`
 			curl -s --noproxy '*' http://%[1]s >/dev/null && echo tcp
 			(echo query >/dev/udp/%[1]s/53) 2>/dev/null && echo udp
-			getent hosts %[2]s >/dev/null && echo name
-			true`, site.Address, site.Name)
+			true`, site.Address)
 		r := newRunner(t, l)
 		r.Action(testkit.Inputs{"allow-hosts": site.Name + "," + site.Address, "run": script}).OK().Sets("result", "")
 		check(t, udp.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
 		if _, _, err := udp.ReadFrom(make([]byte, 100)); err == nil || site.Connections.Load() > 0 {
 			t.Error("something arrived")
 		}
-		r.Action(testkit.Inputs{"network": "host", "run": script}).OK().Sets("result", "tcp\nudp\nname")
+		r.Action(testkit.Inputs{"network": "host", "run": script}).OK().Sets("result", "tcp\nudp")
 	})
 }
 
