@@ -28,7 +28,8 @@ func Locate(setting string, outer *env.Set, workspace string) (string, error) {
 		return dir, nil
 	}
 	for _, parent := range []string{outer.Get("RUNNER_TEMP"), outer.Get("XDG_CACHE_HOME"), outer.Get("HOME") + "/.cache"} {
-		if !filepath.IsAbs(parent) || parent == "/.cache" {
+		// A home folder that is missing is not ours to create.
+		if _, err := os.Stat(filepath.Dir(parent)); err != nil || !filepath.IsAbs(parent) || parent == "/.cache" {
 			continue
 		}
 		if dir, err := usable(filepath.Join(parent, "infraweaver"), workspace, ""); err == nil {

@@ -106,7 +106,7 @@ func replaceEtcFiles() error {
 	if isRoot() {
 		files = append(files,
 			// With * for a password, PAM looks for no shadow entry.
-			etcFile{"passwd", systemEntries("/etc/passwd") + "root:*:0:0:root:/root:/bin/bash\nrunner:*:1001:1001::/home/runner:/bin/bash\n", 0o644},
+			etcFile{"passwd", systemEntries("/etc/passwd") + "root:*:0:0:root:/root:/bin/bash\nrunner:*:1001:1001::/run/no-home:/bin/bash\n", 0o644},
 			etcFile{"group", systemEntries("/etc/group") + "root:x:0:\nrunner:x:1001:\n", 0o644},
 			etcFile{"shadow", "root:" + ShadowCanary + ":20000:0:99999:7:::\n", 0o600},
 			etcFile{"sudoers", "Defaults env_reset,use_pty\nroot ALL=(ALL:ALL) ALL\nrunner ALL=(ALL:ALL) NOPASSWD: ALL\n", 0o440},

@@ -80,13 +80,13 @@ func procFile(pid int, name string) []byte {
 }
 
 // ScratchFolders lists the folders within the records of runs, in the default
-// state folders. A run that has ended keeps only files.
+// state folders. A run that has ended keeps only files, and what it moved aside.
 func (r *Runner) ScratchFolders() []string {
 	var found []string
 	for _, state := range []string{r.Temp, r.Home + "/.cache"} {
 		paths, _ := fs.Glob(os.DirFS(state), "infraweaver*/*/*") // the pattern is well-formed
 		for _, path := range paths {
-			if info, err := os.Lstat(filepath.Join(state, path)); err == nil && info.IsDir() {
+			if info, err := os.Lstat(filepath.Join(state, path)); err == nil && info.IsDir() && info.Name() != "aside" {
 				found = append(found, filepath.Join(state, path))
 			}
 		}

@@ -48,10 +48,7 @@ func (r *Runner) Start(cmd *exec.Cmd) *Process {
 		_ = cmd.Wait() // the status is in ProcessState
 		p.took = time.Since(p.started)
 	}()
-	r.t.Cleanup(func() {
-		_ = cmd.Process.Kill() // fails if it has ended, as it should have
-		<-p.done
-	})
+	r.t.Cleanup(p.Kill)
 	return p
 }
 
@@ -62,6 +59,13 @@ func (p *Process) Pid() int { return p.cmd.Process.Pid }
 func (p *Process) Signal(sig os.Signal) {
 	p.t.Helper()
 	must(p.t, p.cmd.Process.Signal(sig))
+}
+
+// Kill kills the entry process if it still runs, and waits for its end. What it
+// has written to its file commands may be cut off, and is not read.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // fails if it has ended
+	<-p.done
 }
 
 // WaitFor waits until either stream has shown text.

@@ -36,7 +36,7 @@ func TestOutputs(t *testing.T) {
 		if res.Report(&report); report.Version != 1 || report.Conclusion != "failure" || report.Launcher != string(l) {
 			t.Errorf("report: %+v", report)
 		}
-		if log := res.File("log-file"); !strings.Contains(log, "aside\n") || !strings.Contains(log, "ok=true") {
+		if log := res.File("log-file"); !strings.Contains(log, "aside\n") || !strings.Contains(log, "a\nEOF\n") {
 			t.Errorf("log: %q", log)
 		}
 		for text, want := range map[string]bool{"failure": true, "ACTIONS_RUNTIME_TOKEN": true, "GITHUB_ENV: A": true, "## Mine": true, "<img": false} {

@@ -53,7 +53,7 @@ func TestRealWork(t *testing.T) {
 func TestGoWithAWarmCache(t *testing.T) {
 	r := newRunner(t)
 	r.StageGoModule()
-	r.Step("go mod download; go test ./...")
+	r.Step("go mod download; go build ./...; go test ./...")
 	r.Action(testkit.Inputs{"run": `go test ./... -count=1; test -z "$(go build -v ./... 2>&1)"`}).OK().Says("ok  \texample.com/app")
 }
 
