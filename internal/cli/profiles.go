@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,7 @@ Files whose names start with _, and those that say "exclude: true", are left out
 		request := newRequest()
 		request.Settings = config.Defaults(config.Run)
 		request.Settings.Workspace, request.Settings.ListProfiles = *workspace, true
+		request.Settings.GitHubToken = os.Getenv("INFRAWEAVER_GITHUB_TOKEN") // to fetch a pull request's base commit
 		exit.code = job.Run(context.Background(), request)
 	}
 	return cmd

@@ -36,7 +36,7 @@ func (j *job) usesGitHub() bool {
 
 // readEvent comes before the profile, which may have to be read from a base commit.
 func (j *job) readEvent(ctx context.Context) (err error) {
-	if !j.usesGitHub() && j.Settings.Profile == "" {
+	if s := j.Settings; !j.usesGitHub() && s.Profile == "" && len(s.Skills) == 0 && !s.ListProfiles {
 		return nil
 	}
 	j.github.Run, err = github.New(ctx, github.Options{

@@ -132,6 +132,7 @@ func (j *job) prepare(ctx context.Context) error {
 		j.loadSkills,
 		j.layOut,
 		j.placeRequest,
+		j.placeSkills,
 		j.planNetwork,
 		j.openSandbox,
 		j.checkLimits,

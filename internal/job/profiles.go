@@ -13,19 +13,26 @@ import (
 // listProfiles is a whole run of its own, which starts no sandbox.
 func listProfiles(ctx context.Context, r Request) int {
 	j := newJob(ctx, r)
-	j.proceed(ctx, j.findWorkspace, j.placeResults, j.printProfiles)
+	j.proceed(ctx, j.findWorkspace, j.placeResults, j.readEvent, j.printProfiles)
 	j.windDown(ctx, j.emit, j.closeState)
 	return j.outcome.code
 }
 
 // printProfiles lists them where the profile setting would look for them.
-func (j *job) printProfiles(context.Context) error {
-	root, err := os.OpenRoot(j.workspace.Path) // no symbolic link leads out of it
+func (j *job) printProfiles(ctx context.Context) error {
+	files, _, err := j.inBase(ctx, config.ProfileDir)
 	if err != nil {
-		return fmt.Errorf("workspace: %w", err)
+		return err
 	}
-	defer root.Close()
-	return j.printProfilesIn(root.FS())
+	if files == nil {
+		root, err := os.OpenRoot(j.workspace.Path) // no symbolic link leads out of it
+		if err != nil {
+			return fmt.Errorf("workspace: %w", err)
+		}
+		defer root.Close()
+		files = root.FS()
+	}
+	return j.printProfilesIn(files)
 }
 
 func (j *job) printProfilesIn(files fs.FS) error {

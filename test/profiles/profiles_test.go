@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/infraweaver/internal/testkit"
+	"github.com/org/infraweaver/internal/testkit/fakegithub"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -66,4 +67,20 @@ func TestABrokenProfileIsAnErrorWithItsLine(t *testing.T) {
 		res.Exits(125).Hides(testkit.HomeSecret).Says("key.yml, line 3", "syntax.yml: not valid YAML: line 2", "loop.yml, line 2",
 			`$(x).yml": rename it`, "fifo.yml: it is not a regular file", "link.yml: ")
 	}
+}
+
+func TestAPullRequestChoosesNeitherProfilesNorSkills(t *testing.T) {
+	gh := fakegithub.Start(t)
+	gh.Commit("refs/heads/main", `mkdir -p `+dir+` skills/check/refs; echo 'run: make' >`+dir+`security.yml
+		printf -- '---\ndescription: Checks\n---\nBase body' >skills/check/SKILL.md; echo base rules >skills/check/refs/rules.md`)
+	gh.Open(fakegithub.Issue{Number: 7, Branch: "feature"}, `git mv `+dir+`security.yml `+dir+`lenient.yml
+		sed -i s/Base/Changed/ skills/check/SKILL.md; echo changed rules >skills/check/refs/rules.md`)
+	job := gh.Job(testkit.Userns)
+	job.Checkout("refs/pull/7/head", "--depth=1")
+	job.On("pull_request", "opened", fakegithub.Maintainer, 7)
+
+	job.Run(testkit.Inputs{"list-profiles": "true"}).OK().Sets("result", `["security"]`)
+	job.Run(testkit.Inputs{"skills": "skills", "run": `grep -q Changed skills/check/SKILL.md
+		infraweaver call skill '{"name": "check"}'; cat /.infraweaver/skills/check/refs/rules.md`}).
+		OK().Says(`"instructions":"Base body"`, `"path":"/.infraweaver/skills/check"`, "base rules")
 }
