@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -9,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/org/infraweaver/internal/files/worker"
 	"github.com/org/infraweaver/internal/testkit"
+	"github.com/org/infraweaver/internal/testkit/mcpclient"
 )
 
 func init() { register("files", "`grep` and `search` on the Go toolchain's source tree", benchFiles) }
@@ -24,12 +22,6 @@ var grepPatterns = []string{
 	`(?i)sessionticketkeys`,
 	`(TODO|FIXME|XXX)\(\w+\): remove`,
 	`[A-Z]{5,}_[0-9]{4}[a-z]|^package tar$`,
-}
-
-type query struct {
-	Pattern string `json:"pattern,omitempty"`
-	Query   string `json:"query,omitempty"`
-	Limit   int    `json:"limit,omitempty"`
 }
 
 func benchFiles(b *B) {
@@ -45,20 +37,22 @@ func benchFiles(b *B) {
 }
 
 func benchGrep(b *B, r *testkit.Runner) {
-	rg, server := testkit.Need(b, "rg"), serveFiles(b, r)
-	defer server.Close() //nolint:errcheck // the calls have been checked
+	rg, server := testkit.Need(b, "rg"), mcpclient.Start(b, r)
+	defer server.Leave()
 	for i, pattern := range grepPatterns {
 		b.Printf("\n%s\n", pattern)
 		contenders := []Contender{
 			{Name: "ripgrep", Run: timeProgram(r, rg, "--no-config", "--hidden", "--line-number", pattern, ".")},
-			{Name: "grep", Run: func() time.Duration { return timeTool(b, server, "grep", query{Pattern: pattern, Limit: 1000}) }},
+			{Name: "grep", Run: func() time.Duration {
+				return timeTool(b, server, "grep", mcpclient.Args{"pattern": pattern, "limit": 1000})
+			}},
 		}
 		if i > 0 {
 			b.Compare(30, contenders...)
 			continue
 		}
 		medians := b.Compare(30, append(contenders, Contender{Name: "search, warm", Run: func() time.Duration {
-			return timeTool(b, server, "search", query{Query: "read a short buffer error"})
+			return timeTool(b, server, "search", mcpclient.Args{"query": "read a short buffer error"})
 		}})...)
 		b.Printf("a warm search takes %.2f× a grep\n", ratio(medians[2], medians[1]))
 	}
@@ -88,40 +82,27 @@ func benchIndex(b *B, r *testkit.Runner, source string) {
 func timeIndexing(b *B, r *testkit.Runner) (median time.Duration, peak int64) {
 	var times []time.Duration
 	for range b.Scale(3) {
-		server := serveFiles(b, r)
-		times = append(times, timeTool(b, server, "search", query{Query: "short buffer"}))
+		server := mcpclient.Start(b, r)
+		times = append(times, timeTool(b, server, "search", mcpclient.Args{"query": "short buffer"}))
 		for _, p := range r.Processes() {
 			if slices.Contains(p.Argv, worker.Subcommand) {
 				peak = max(peak, testkit.PeakMemory(p.Pid))
 			}
 		}
-		if err := server.Close(); err != nil || peak == 0 {
-			b.Fatalf("the worker took %d bytes, and the server ended with %v", peak, err)
+		if server.Leave().OK(); peak == 0 {
+			b.Fatalf("found no worker")
 		}
 	}
 	slices.Sort(times)
 	return times[len(times)/2], peak
 }
 
-func serveFiles(b *B, r *testkit.Runner) *mcp.ClientSession {
-	client := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
-	session, err := client.Connect(context.Background(), &mcp.CommandTransport{Command: r.Command("mcp")}, nil)
-	if err != nil {
-		b.Fatalf("connect: %v", err)
-	}
-	return session
-}
-
-func timeTool(b *B, server *mcp.ClientSession, tool string, q query) time.Duration {
+func timeTool(b *B, server *mcpclient.Client, tool string, args mcpclient.Args) time.Duration {
 	start := time.Now()
-	result, err := server.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: q})
+	result := server.Call(tool, args)
 	took := time.Since(start)
-	if err != nil {
-		b.Fatalf("%s: %v", tool, err)
-	}
-	text := result.Content[0].(*mcp.TextContent).Text
-	if result.IsError || !strings.Contains(text, ".go") || tool == "grep" && strings.Contains(text, "[Cut:") {
-		b.Fatalf("%s %+v: %.500s", tool, q, text)
+	if result.OK().Says(".go"); tool == "grep" && strings.Contains(result.Text, "[Cut:") {
+		b.Fatalf("grep stopped early: %s", result)
 	}
 	return took
 }

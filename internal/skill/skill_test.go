@@ -63,3 +63,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUnknownToolNeverWidensASkill(t *testing.T) {
+	var set Set
+	added, err := set.Add(fstest.MapFS{"SKILL.md": {Data: []byte("---\ndescription: d\nallowed-tools: WebFetch\n---\n")}}, ".", "/skills/web")
+	if err != nil || len(added) != 1 || !reflect.DeepEqual(added[0].AllowedTools, []string{}) || len(set.Warnings) != 1 {
+		t.Errorf("got %#v, %v, with the warnings %q", added, err, set.Warnings)
+	}
+}

@@ -2,7 +2,6 @@
 package files
 
 import (
-	"bytes"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -11,18 +10,17 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/org/infraweaver/internal/testkit"
+	"github.com/org/infraweaver/internal/testkit/mcpclient"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-type args = map[string]any
+type args = mcpclient.Args
 
 // An agent is a client of `infraweaver mcp`.
 type agent struct {
-	*mcp.ClientSession
-	t   *testing.T
-	pid int
-	log *bytes.Buffer // the server's stderr; read it after Close
+	*mcpclient.Client
+	t *testing.T
 }
 
 func newRunner(t *testing.T) *testkit.Runner { return testkit.NewRunner(t, testkit.Default()) }
@@ -37,14 +35,7 @@ func addASTGrep(t *testing.T, r *testkit.Runner) {
 
 func connect(t *testing.T, r *testkit.Runner, flags ...string) agent {
 	t.Helper()
-	cmd, log := r.Command(append([]string{"mcp"}, flags...)...), new(bytes.Buffer)
-	cmd.Stderr = log
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	if err != nil {
-		t.Fatalf("%v\n%s", err, log)
-	}
-	t.Cleanup(func() { _ = session.Close() })
-	return agent{session, t, cmd.Process.Pid, log}
+	return agent{mcpclient.Start(t, r, flags...), t}
 }
 
 type result struct {
@@ -53,6 +44,7 @@ type result struct {
 	text string
 }
 
+// call may be used from any goroutine, and keeps an image.
 func (a agent) call(tool string, arguments args) result {
 	a.t.Helper()
 	res, err := a.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})

@@ -61,7 +61,7 @@ func TestHugeFilesTakeLittleMemory(t *testing.T) {
 		}
 	}
 	a.refused("edit_file", args{"path": "huge", "old_string": "the end", "new_string": "x"}, "larger than 16 MiB")
-	if peak := testkit.PeakMemory(a.pid); peak > 80<<20 {
+	if peak := testkit.PeakMemory(a.Server.Pid()); peak > 80<<20 {
 		t.Errorf("the server took %d MiB", peak>>20)
 	}
 }

@@ -30,12 +30,7 @@ func TestSkillsAreListedAndLoaded(t *testing.T) {
 	a.read(dir + "/list.md").is("1\tsweep")
 	a.refused("write_file", args{"path": dir + "/new", "content": ""}, "read-only")
 
-	must(t, a.Close())
-	for _, warning := range []string{"skills/broken is skipped: its front matter has no description", "skills/link is skipped", "skills/fifo is skipped"} {
-		if !strings.Contains(a.log.String(), warning) {
-			t.Errorf("want %q in:\n%s", warning, a.log)
-		}
-	}
+	a.Leave().Says("skills/broken is skipped: its front matter has no description", "skills/link is skipped", "skills/fifo is skipped")
 	r.CLI("run", "--skills", "missing", "--", "true").Exits(125).Says(`skills: "missing"`)
 }
 
