@@ -149,6 +149,9 @@ func (r *Run) subject(ctx context.Context) (s digest.Subject, err error) {
 	if s.Number != e.Number {
 		s.Title, s.Body, s.Author = r.Pull.Title, r.Pull.Body, r.Pull.Author
 	}
+	if r.comment != nil {
+		s.Replaced = r.comment.Replaced
+	}
 	if r.Reviewer != nil {
 		s.Files = r.Reviewer.Files
 	} else if r.Pull != nil {

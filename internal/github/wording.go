@@ -54,9 +54,9 @@ func (r *Run) ended(o Outcome, p Published, publishing error) string {
 		state = fmt.Sprint("Failed with exit status ", o.ExitCode)
 	}
 	parts := []string{r.heading(state)}
-	parts = append(parts, r.clean().Markdown(paragraphs(o.Errors...), noteLimit))
+	parts = append(parts, r.problem(paragraphs(o.Errors...)))
 	if publishing != nil {
-		parts = append(parts, r.clean().Markdown(publishing.Error(), noteLimit))
+		parts = append(parts, r.problem(publishing.Error()))
 	}
 	switch {
 	case p.PullRequestURL != "":
@@ -68,6 +68,13 @@ func (r *Run) ended(o Outcome, p Published, publishing error) string {
 		parts = append(parts, fmt.Sprintf("Posted [a review](%s).", p.reviewURL))
 	}
 	return paragraphs(append(append(parts, p.notes...), r.result(o))...)
+}
+
+func (r *Run) problem(text string) string {
+	if text == "" {
+		return ""
+	}
+	return r.clean().Markdown("Error: "+text, noteLimit)
 }
 
 func (r *Run) result(o Outcome) string {

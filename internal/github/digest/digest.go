@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-github/v93/github"
 
 	"github.com/org/infraweaver/internal/github/api"
+	"github.com/org/infraweaver/internal/github/marker"
 	"github.com/org/infraweaver/internal/markdown"
 )
 
@@ -71,8 +72,9 @@ type Subject struct {
 	Title, Body, Author string
 	Pull                *api.Pull // nil for an issue
 	Files               []*github.CommitFile
-	Until               time.Time // later words are left out, unless it is zero
-	AskedIn             int64     // the first comment of the thread that holds the request
+	Until               time.Time            // later words are left out, unless it is zero
+	Replaced            *github.IssueComment // our comment as it was before this run
+	AskedIn             int64                // the first comment of the thread that holds the request
 }
 
 // Gather reads the discussion, and puts the digest together.
@@ -112,6 +114,11 @@ func discussion(ctx context.Context, c *api.Client, s Subject) ([]Entry, error) 
 	comments, err := c.Comments(ctx, s.Number, need)
 	var entries []Entry
 	for _, comment := range comments {
+		if comment.GetID() == s.Replaced.GetID() { // a request often refers to the last answer
+			comment = s.Replaced
+		} else if marker.Present(comment.GetBody()) && comment.GetUpdatedAt().After(s.Until) {
+			continue // it only says that a run is working
+		}
 		entries = append(entries, Entry{comment.GetUser().GetLogin(), "", comment.GetBody(), comment.GetCreatedAt().Time, comment.GetUpdatedAt().Time})
 	}
 	if err != nil || s.Pull == nil {

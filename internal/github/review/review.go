@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -72,6 +71,10 @@ type Reviewer struct {
 	history history
 	threads []thread
 	draft   *Draft
+
+	// The command can call a tool without end, and must not use up the repository's rate limit.
+	newDiff *string
+	tried   map[string]resolution // by thread
 }
 
 // Load reads what this job has said so far. What cannot be read stays as it was last known, so that
@@ -105,16 +108,25 @@ func (r *Reviewer) FollowUp(ctx context.Context) digest.FollowUp {
 	if n := len(r.history.ours); n > 0 {
 		f.LastReviewed = r.history.ours[n-1].GetCommitID()
 	}
-	if f.LastReviewed == "" || f.LastReviewed == r.Pull.Head {
-		return f
+	if r.newDiff == nil {
+		r.newDiff = new(r.since(ctx, f.LastReviewed))
 	}
-	// After a force push, or if GitHub cannot compare, the whole diff is what is new.
-	if since, err := r.Client.Compare(ctx, f.LastReviewed, r.Pull.Head); err == nil && since.GetStatus() == "ahead" && len(since.Files) < 300 {
-		f.NewDiff = digest.Diff(slices.DeleteFunc(since.Files, func(file *github.CommitFile) bool { // less what a merge of the base brought
-			return !slices.ContainsFunc(r.Files, func(own *github.CommitFile) bool { return own.GetFilename() == file.GetFilename() })
-		}))
-	}
+	f.NewDiff = *r.newDiff
 	return f
+}
+
+// since returns "" after a force push, or if GitHub cannot compare: then the whole diff is new.
+func (r *Reviewer) since(ctx context.Context, commit string) string {
+	if commit == "" || commit == r.Pull.Head {
+		return ""
+	}
+	news, err := r.Client.Compare(ctx, commit, r.Pull.Head)
+	if err != nil || news.GetStatus() != "ahead" || len(news.Files) >= 300 {
+		return ""
+	}
+	return digest.Diff(slices.DeleteFunc(news.Files, func(file *github.CommitFile) bool { // less what a merge of the base brought
+		return !slices.ContainsFunc(r.Files, func(own *github.CommitFile) bool { return own.GetFilename() == file.GetFilename() })
+	}))
 }
 
 // Record checks a draft and keeps it, in place of any earlier one.
@@ -164,35 +176,4 @@ func (r *Reviewer) sort(comments []Comment) (inline, missed []Comment) {
 		}
 	}
 	return inline, missed
-}
-
-// Resolve replies in one of our open threads and resolves it. Without the permission, it only replies.
-func (r *Reviewer) Resolve(ctx context.Context, id, reply string) (resolved bool, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	at := slices.IndexFunc(r.threads, func(t thread) bool { return t.ID == id })
-	if at < 0 {
-		return false, fmt.Errorf("%q is none of your open threads; pr_context lists them", id)
-	}
-	t, c := r.threads[at], r.Client
-	_, err = api.Query[struct{}](ctx, c, api.ContentsWrite, `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }`, struct {
-		ID string `json:"id"`
-	}{id})
-	if resolved = err == nil; resolved {
-		r.threads = slices.Delete(r.threads, at, at+1)
-	} else if api.Status(err) != http.StatusForbidden {
-		return false, err
-	} else {
-		r.Warn("A thread got a reply but stays open: %v", err)
-		reply = cmp.Or(strings.TrimSpace(reply), fmt.Sprintf("Addressed as of %.7s.", r.Pull.Head))
-	}
-	if strings.TrimSpace(reply) == "" {
-		return resolved, nil
-	}
-	m := marker.Marker{Owner: r.Owner, Key: "resolved-" + id} // a thread that stays open is not told again on every push
-	_, replied, err := c.FindReply(ctx, r.Pull.Number, m)
-	if err == nil && !replied {
-		_, err = c.Reply(ctx, r.Pull.Number, t.root, m, r.Clean.Markdown(reply, textLimit))
-	}
-	return resolved, err
 }

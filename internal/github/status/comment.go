@@ -28,6 +28,9 @@ type Place struct {
 
 // A Comment is written with Start, any number of Progress, and Finish.
 type Comment struct {
+	// Replaced is what an earlier run had written, from Start on.
+	Replaced *github.IssueComment
+
 	client *api.Client
 	place  Place
 	marker marker.Marker
@@ -145,7 +148,7 @@ func (s *Comment) find(ctx context.Context) error {
 	}
 	comment, found, err := s.findComment(ctx)
 	if found {
-		s.id, s.url = comment.GetID(), comment.GetHTMLURL()
+		s.id, s.url, s.Replaced = comment.GetID(), comment.GetHTMLURL(), comment
 	}
 	return err
 }

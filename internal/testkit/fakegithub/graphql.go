@@ -152,7 +152,7 @@ func (s *Server) thread(root *Comment) object {
 		return strings.Split(content+strings.Repeat("\n", root.Line), "\n")[root.Line-1]
 	}
 	t := object{"id": root.ThreadID(), "path": root.Path, "line": root.Line, "originalLine": root.Line, "isResolved": root.Resolved, "isOutdated": false, "comments": connection(comments)}
-	if lineAt(root.Commit) != lineAt(pullRef(root.Issue)) {
+	if root.Author == Self && lineAt(root.Commit) != lineAt(pullRef(root.Issue)) {
 		t["line"], t["isOutdated"] = nil, true
 	}
 	return t
