@@ -1,0 +1,45 @@
+# "/weave fix the flaky test" on a pull request adds a commit to it.
+# On an issue, it opens a pull request.
+name: Agent
+
+on:
+  issue_comment:
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
+
+permissions: {}
+
+jobs:
+  weave:
+    # This only saves starting a runner. The action checks the phrase and who asked.
+    if: contains(github.event.comment.body, '/weave')
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    permissions:
+      contents: write
+      issues: write
+      pull-requests: write
+    # A group holds one waiting job, and a newer one replaces it. With the commenter
+    # in the group, neither a stranger's comment nor our own displaces a request.
+    concurrency:
+      group: weave-${{ github.event.issue.number || github.event.pull_request.number }}-${{ github.actor }}
+      cancel-in-progress: false
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          # On a review comment the default would be the pull request's code.
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      # Install the toolchain and the dependencies here.
+      - uses: org/infraweaver@v1
+        id: weave
+        with:
+          agent: claude
+          api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          publish: comment, commit, pull-request
+      - if: failure() && steps.weave.outputs.patch-file != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: patch
+          path: ${{ steps.weave.outputs.patch-file }}
