@@ -68,50 +68,55 @@ const maxWrapped = 16
 // implied lists what a command comes down to: itself without its folder, and
 // what a wrapper or a shell would run. This catches the usual spellings of a
 // denied command, and cannot catch all.
-func (c command) implied(depth int) []command {
-	all := c.unwrapped(depth)
-	if len(c.words) == 0 {
-		return all
+func (c command) implied(isNested bool) (all []command) {
+	starts := 1
+	if len(c.words) > 0 && isWrapper(path.Base(c.words[0])) {
+		starts = min(max(len(c.words), 2), maxWrapped)
 	}
-	switch path.Base(c.words[0]) {
-	case "builtin", "command", "env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "xargs":
-		for i := 1; i <= min(len(c.words), maxWrapped); i++ {
-			if i < len(c.words) || i == 1 {
-				all = append(all, command{c.words[i:], c.open}.unwrapped(depth)...)
-			}
+	for start := range starts {
+		if start == len(c.words) {
+			return append(all, command{open: c.open})
+		}
+		name, args := path.Base(c.words[start]), c.words[start+1:]
+		all = append(all, command{append([]string{name}, args...), c.open})
+		if script, known, runs := scriptOf(name, command{args, c.open}); runs {
+			return append(all, nested(script, known && !isNested)...)
 		}
 	}
 	return all
 }
 
-func (c command) unwrapped(depth int) []command {
-	if len(c.words) == 0 {
-		return []command{c}
+func isWrapper(name string) bool {
+	switch name {
+	case "builtin", "command", "env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "xargs":
+		return true
 	}
-	name, args := path.Base(c.words[0]), c.words[1:]
-	all := []command{{append([]string{name}, args...), c.open}}
+	return false
+}
+
+// scriptOf returns the script that a program runs, if it is eval or a shell with -c.
+func scriptOf(name string, args command) (script string, known, runs bool) {
 	switch name {
 	case "eval":
-		return append(all, nested(strings.Join(args, " "), c.open, depth)...)
+		return strings.Join(args.words, " "), !args.open, true
 	case "bash", "dash", "sh", "zsh":
-		flag := slices.IndexFunc(args, func(arg string) bool {
+		flag := slices.IndexFunc(args.words, func(arg string) bool {
 			return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 		})
-		if flag >= 0 && flag+1 < len(args) {
-			return append(all, nested(args[flag+1], false, depth)...)
-		} else if flag >= 0 {
-			return append(all, nested("", c.open, depth)...)
+		if flag >= 0 && flag+1 < len(args.words) {
+			return args.words[flag+1], true, true
 		}
+		return "", false, flag >= 0
 	}
-	return all
+	return "", false, false
 }
 
-func nested(script string, open bool, depth int) (all []command) {
-	const maxDepth = 3
-	if open || depth == maxDepth {
+// nested looks one script deep, so that the work stays in proportion to the call.
+func nested(script string, known bool) (all []command) {
+	if !known {
 		return []command{{open: true}}
 	}
-	for _, s := range parseScript(script, depth+1) {
+	for _, s := range parseScript(script, true) {
 		if !s.opaque {
 			all = append(append(all, s.written), s.implied...)
 		}

@@ -96,7 +96,7 @@ func TestDenyMatchesWhatMightBeTheCommand(t *testing.T) {
 	for want, scripts := range map[Effect][]string{
 		Deny: {
 			"curl x", "true && curl x", "/usr/bin/curl x", "X=1 curl x", "env X=1 curl x", "timeout 5 curl x", "bash -lc 'curl x'",
-			"eval curl x", `sh -c "$X"`, "$CMD x", "git $WHAT", "git push", "echo 'open", "echo $(( $(curl x) ))", "export X=$(curl x)",
+			"eval curl x", "nohup sh -c 'eval ls'", "exec $X", `sh -c "$X"`, "$CMD x", "git $WHAT", "git push", "echo 'open", "echo $(( $(curl x) ))", "export X=$(curl x)",
 		},
 		Allow: {"echo curl", "git pull", "git log $X", "X=$Y make", "echo $((1+1)) > file", "[ -f x ]", "timeout 5 ls $X", "bash x.sh", "env"},
 	} {

@@ -13,11 +13,11 @@ const (
 	maxNesting = 200
 )
 
-func scriptSteps(script string) []step { return parseScript(script, 0) }
+func scriptSteps(script string) []step { return parseScript(script, false) }
 
 // parseScript returns a step for each command of a script, wherever it stands,
 // and for all else in it that has an effect.
-func parseScript(script string, depth int) []step {
+func parseScript(script string, isNested bool) []step {
 	unknown := func(what string) []step { return []step{{text: what, written: command{open: true}}} }
 	switch {
 	case len(script) > maxScript || nesting(script) > maxNesting:
@@ -32,7 +32,7 @@ func parseScript(script string, depth int) []step {
 	var steps []step
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-			steps = append(steps, callStep(call, source(script, call), depth))
+			steps = append(steps, callStep(call, source(script, call), isNested))
 		} else if node != nil && hasOwnEffect(node) {
 			steps = append(steps, step{text: source(script, node), opaque: true})
 		}
@@ -66,7 +66,7 @@ func source(script string, node syntax.Node) string {
 }
 
 // callStep counts assignments among the written words, since PATH=. npm is not npm.
-func callStep(call *syntax.CallExpr, text string, depth int) step {
+func callStep(call *syntax.CallExpr, text string, isNested bool) step {
 	var run, written command
 	for _, arg := range call.Args {
 		run.add(literal(arg))
@@ -82,7 +82,7 @@ func callStep(call *syntax.CallExpr, text string, depth int) step {
 		written.add(assign.Name.Value+"="+value, true)
 	}
 	written.words, written.open = append(written.words, run.words...), run.open
-	return step{text: text, written: written, implied: run.implied(depth)}
+	return step{text: text, written: written, implied: run.implied(isNested)}
 }
 
 func (c *command) add(word string, known bool) {

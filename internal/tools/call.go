@@ -37,6 +37,10 @@ func (c *Call) Filter() func(path string) bool {
 
 // handle answers a call. Whatever goes wrong is a result, which a model gets to read.
 func (s *Session) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.ctx, func() { cancel(errSessionEnded) })()
+	defer s.onHangUp(request, func() { cancel(nil) })()
 	reply, err := s.admit(ctx, request)
 	if q, ok := errors.AsType[*question](err); ok {
 		return q.result(), nil
@@ -61,9 +65,6 @@ func (s *Session) admit(ctx context.Context, request *mcp.CallToolRequest) (repl
 		return Reply{}, errSessionEnded
 	}
 	defer s.calls.Done()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(s.ctx, func() { cancel(errSessionEnded) })()
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("a bug in infraweaver stopped this call: %v", fault)

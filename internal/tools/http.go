@@ -1,7 +1,10 @@
 package tools
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -35,6 +38,8 @@ func (s *Server) Listen() (url string, err error) {
 		ReadHeaderTimeout: headerTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: log.New(io.Discard, "", 0), // it would quote the sandbox's bytes on our stderr
 	}
+	web.Protocols = new(http.Protocols)
+	web.Protocols.SetHTTP1(true) // saves setting HTTP/2 up
 	s.mu.Lock()
 	s.stopHTTP = func() { _, _ = web.Close(), listener.Close() } // nothing is lost
 	s.mu.Unlock()
@@ -59,23 +64,45 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "session not found: send $"+TokenVar+" as a bearer token", http.StatusUnauthorized)
 		return
 	}
-	if r.ContentLength > MaxMessage {
+	if release, ok := g.readBody(w, r); ok {
+		defer release()
+		session.handler().ServeHTTP(w, r)
+	}
+}
+
+// readBody puts the request's body into memory, or refuses it. A large one
+// waits for room in the budget, and keeps that until release. A small one, such
+// as a cancellation, never waits: maxConnections bounds those.
+func (g *gate) readBody(w http.ResponseWriter, r *http.Request) (release func(), ok bool) {
+	release = func() {}
+	var body bytes.Buffer
+	_, err := io.CopyN(&body, r.Body, leastWeight)
+	if err == nil {
+		weight := int64(MaxMessage)
+		if r.ContentLength > 0 {
+			weight = min(weight, r.ContentLength)
+		}
+		if g.bodies.Acquire(r.Context(), weight) != nil {
+			return nil, false
+		}
+		release = func() { g.bodies.Release(weight) }
+		_, err = io.CopyN(&body, r.Body, MaxMessage+1-leastWeight)
+	}
+	switch {
+	case err == nil:
 		// A client that is still sending would see a broken pipe, and not the reason.
 		_, _ = io.CopyN(io.Discard, r.Body, messageBudget)
 		http.Error(w, tooLarge(), http.StatusRequestEntityTooLarge)
-		return
+	case !errors.Is(err, io.EOF):
+		http.Error(w, "the request's body is incomplete", http.StatusBadRequest)
+	case bytes.HasPrefix(bytes.TrimSpace(body.Bytes()), []byte("[")):
+		http.Error(w, "batches are not supported; send one message in each request", http.StatusBadRequest)
+	default:
+		r.Body, r.ContentLength = io.NopCloser(&body), int64(body.Len())
+		return release, true
 	}
-	weight := r.ContentLength
-	if weight < 0 {
-		weight = MaxMessage
-	}
-	if weight > leastWeight { // maxConnections bounds the small ones, such as a cancellation
-		if g.bodies.Acquire(r.Context(), weight) != nil {
-			return
-		}
-		defer g.bodies.Release(weight)
-	}
-	session.handler().ServeHTTP(w, r)
+	release()
+	return nil, false
 }
 
 func tooLarge() string {
@@ -97,10 +124,34 @@ func (s *Session) newHandler() http.Handler {
 			stateless.ServeHTTP(w, r)
 		case r.Header.Get("Mcp-Session-Id") == "" && clients(server) >= maxClients:
 			http.Error(w, "too many MCP clients are connected; close some", http.StatusTooManyRequests)
+		case r.Header.Get("Mcp-Session-Id") == "" && r.ContentLength > leastWeight: // the SDK keeps it
+			http.Error(w, "the initialize request is too large", http.StatusRequestEntityTooLarge)
 		default:
+			key := rand.Text()
+			r.Header.Set(requestHeader, key)
+			s.requests.Store(key, r.Context())
+			defer s.requests.Delete(key)
 			stateful.ServeHTTP(w, r)
 		}
 	})
+}
+
+// requestHeader leads from a call to its HTTP request, of which the SDK's
+// stateful handler passes on only the headers.
+const requestHeader = "Infraweaver-Request"
+
+// onHangUp calls f if the client drops the call's connection. No stream can be
+// resumed here, so nobody would get the result.
+func (s *Session) onHangUp(request *mcp.CallToolRequest, f func()) (stop func() bool) {
+	ctx := context.Background()
+	if request.Extra != nil && request.Extra.Header.Get(requestHeader) != "" {
+		if live, ok := s.requests.Load(request.Extra.Header.Get(requestHeader)); ok {
+			ctx = live.(context.Context)
+		} else {
+			f()
+		}
+	}
+	return context.AfterFunc(ctx, f)
 }
 
 func clients(server *mcp.Server) (n int) {

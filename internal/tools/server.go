@@ -119,12 +119,12 @@ func (s *Server) Close() {
 	s.closed = true
 	sessions, stopHTTP := slices.Collect(maps.Values(s.sessions)), s.stopHTTP
 	s.mu.Unlock()
+	if stopHTTP != nil {
+		stopHTTP() // first, since a call may be writing to a client that reads no more
+	}
 	var closing sync.WaitGroup
 	for _, session := range sessions {
 		closing.Go(session.Close)
 	}
 	closing.Wait()
-	if stopHTTP != nil {
-		stopHTTP()
-	}
 }

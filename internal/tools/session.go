@@ -33,6 +33,8 @@ type Session struct {
 	catalog func() *catalog
 	handler func() http.Handler
 	reached atomic.Bool
+	// requests has the context of each HTTP request under way, by its requestHeader.
+	requests sync.Map
 
 	ctx   context.Context // ends with the session
 	end   context.CancelCauseFunc

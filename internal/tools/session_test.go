@@ -158,6 +158,35 @@ func TestTokenOpensOnlyALiveSession(t *testing.T) {
 	}
 }
 
+func TestHTTPBoundsWhatItKeeps(t *testing.T) {
+	server := newServer(t)
+	s, g := server.NewSession(), &gate{server, semaphore.NewWeighted(messageBudget)}
+	post := func(body string) *httptest.ResponseRecorder {
+		r, w := httptest.NewRequest(http.MethodPost, "/mcp", io.MultiReader(strings.NewReader(body))), httptest.NewRecorder() // of unknown length
+		r.Header = http.Header{"Authorization": {"Bearer " + s.Token()}, "Content-Type": {"application/json"}, "Accept": {"*/*"}}
+		g.ServeHTTP(w, r)
+		return w
+	}
+	const hello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}`
+	for body, want := range map[string]string{
+		" [" + hello + "]":                       "batches",
+		hello + strings.Repeat(" ", leastWeight): "initialize request is too large",
+		hello + strings.Repeat(" ", MaxMessage):  "limit of 16 MiB",
+	} {
+		if w := post(body); w.Code < 400 || !strings.Contains(w.Body.String(), want) {
+			t.Errorf("want %q, got %d %s", want, w.Code, w.Body)
+		}
+	}
+	for i := range maxClients + 1 {
+		if w := post(hello); (w.Code == http.StatusOK) != (i < maxClients) {
+			t.Fatalf("client %d got %d %s", i, w.Code, w.Body)
+		}
+	}
+	if !g.bodies.TryAcquire(messageBudget) {
+		t.Error("a request has kept its part of the budget")
+	}
+}
+
 func TestChildHasAtMostItsParentsTools(t *testing.T) {
 	parent := newServer(t, "deny run_shell", "deny read_file(vault)").NewSession()
 	for _, items := range [][]string{{"run_shell"}, {"spawn_subagent"}, {"review"}, {"write_file"}, {"nope"}} {

@@ -99,7 +99,11 @@ async function tokens() {
   await second.connect(transport());
   const listed = await second.callTool({ name: "task_list" });
   assert.deepEqual(listed.structuredContent.tasks.length, (await call("task_list", {})).tasks.length);
-  await second.close();
+
+  const running = second.callTool({ name: "run_shell", arguments: { command: "trap '>hung-up' TERM; >calling; sleep 600 & wait" } });
+  await until(() => existsSync("calling"));
+  await Promise.all([assert.rejects(running), second.close()]);
+  await until(() => existsSync("hung-up"));
 }
 
 (async () => {
