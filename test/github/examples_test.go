@@ -1,0 +1,78 @@
+package github_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/org/infraweaver/internal/config"
+	"github.com/org/infraweaver/internal/testkit"
+)
+
+type workflow struct {
+	Jobs map[string]struct {
+		Permissions map[string]string
+		Concurrency struct {
+			Group  string
+			Cancel bool `yaml:"cancel-in-progress"`
+		}
+		Steps []struct {
+			Uses string
+			With map[string]string
+		}
+	}
+}
+
+func readFile(t *testing.T, name string) string {
+	data, err := os.ReadFile(filepath.Join("../..", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestExamples(t *testing.T) {
+	for _, name := range []string{"examples/comment-agent.yml", "examples/dispatch-tests.yml", "examples/fork-tests.yml", "examples/review.yml", ".github/workflows/weave.yml"} {
+		if out, err := exec.Command(testkit.Need(t, "actionlint"), filepath.Join("../..", name)).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", name, err, out)
+		}
+		var w workflow
+		text := readFile(t, name)
+		if err := yaml.Unmarshal([]byte(text), &w); err != nil {
+			t.Fatal(err)
+		}
+		for _, job := range w.Jobs {
+			// Any comment starts the workflow, so its group must not reach another's request.
+			if strings.Contains(text, "issue_comment") && (job.Concurrency.Cancel || !strings.Contains(job.Concurrency.Group, "github.actor")) {
+				t.Errorf("%s: a comment could cancel a run", name)
+			}
+			if job.Concurrency.Group == "" || len(job.Permissions) == 0 {
+				t.Errorf("%s: want concurrency and permissions", name)
+			}
+			for _, step := range job.Steps {
+				if step.Uses == "org/infraweaver@v1" || step.Uses == "./" {
+					checkInputs(t, name, step.With)
+				}
+			}
+		}
+	}
+	_, review, _ := strings.Cut(readFile(t, "examples/review.yml"), "\n")
+	contains(t, readFile(t, "docs/reviews.md"), review)
+}
+
+func checkInputs(t *testing.T, name string, with map[string]string) {
+	var environ []string
+	for key, value := range with {
+		if strings.HasPrefix(value, "${{") {
+			value = "12345678"
+		}
+		environ = append(environ, "INPUT_"+strings.ToUpper(key)+"="+value)
+	}
+	if _, err := config.FromInputs(environ); err != nil {
+		t.Errorf("%s: %v", name, err)
+	}
+}
