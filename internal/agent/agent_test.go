@@ -140,3 +140,10 @@ func FuzzTranscript(f *testing.F) {
 		}
 	})
 }
+
+func TestClaudeReportsTheCostOfAResumedConversationAsATotal(t *testing.T) {
+	got, _ := transcribe(claude(), `{"type":"result","total_cost_usd":1}`+"\n", `{"type":"result","total_cost_usd":3}`)
+	if got.cost != 3 {
+		t.Errorf("cost = %v", got.cost)
+	}
+}

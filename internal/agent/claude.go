@@ -82,9 +82,9 @@ func readClaude(line []byte) (events []event) {
 	case e.Type == "system" && e.Subtype == "model_fallback":
 		return []event{{kind: noted, text: e.Content}}
 	case e.Type == "result" && (e.IsError || e.Subtype != "success"):
-		return []event{{kind: charged, cost: e.Cost}, {kind: failed, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)}}
+		return []event{{kind: totalled, cost: e.Cost}, {kind: failed, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)}}
 	case e.Type == "result":
-		return []event{{kind: charged, cost: e.Cost}, {kind: finished, text: e.Result}}
+		return []event{{kind: totalled, cost: e.Cost}, {kind: finished, text: e.Result}}
 	}
 	for _, b := range e.Message.Content {
 		switch {

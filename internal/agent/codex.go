@@ -15,7 +15,8 @@ func codex() Adapter {
 	}
 }
 
-// A login shell would reset PATH from /etc/profile.
+// A login shell would reset PATH from /etc/profile. Deferred tools stay out of
+// the model's sight until it searches for them.
 const codexConfig = `model_provider = "broker"
 approval_policy = "never"
 sandbox_mode = %s
@@ -23,6 +24,7 @@ check_for_update_on_startup = false
 web_search = "disabled"
 allow_login_shell = false
 analytics.enabled = false
+agents.enabled = %[2]s
 
 [features]
 plugins = false
@@ -45,6 +47,7 @@ wire_api = "responses"
 url = %s
 http_headers.Authorization = %s
 required = true
+omit_tools_from = ["deferred"]
 default_tools_approval_mode = "approve"
 tool_timeout_sec = %s
 `

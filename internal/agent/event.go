@@ -2,7 +2,9 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -12,7 +14,7 @@ type event struct {
 	text string
 	// tool is set on called.
 	tool string
-	// cost, in US dollars, is set on charged.
+	// cost, in US dollars, is set on charged and totalled.
 	cost float64
 }
 
@@ -27,15 +29,33 @@ const (
 	toolFailed                      // text is the tool's error
 	noted                           // text is a remark by the CLI itself
 	charged                         // cost adds to the total
+	totalled                        // cost is that of the whole conversation so far
 	finished                        // text is the answer; if empty, the last message is
 	failed                          // text is the reason
 )
 
 func toolResult(text string, isError bool) event {
+	text = readable(text)
 	if isError {
 		return event{kind: toolFailed, text: text}
 	}
 	return event{kind: returned, text: text}
+}
+
+// readable unwraps the commonest of our structured results, which Claude Code reports in place of the text.
+func readable(text string) string {
+	var r struct {
+		Stdout, Stderr, Text, Error string
+		TaskID                      string `json:"task_id"`
+		ExitCode                    int    `json:"exit_code"`
+	}
+	switch {
+	case strings.HasPrefix(text, `{"stdout":`) && json.Unmarshal([]byte(text), &r) == nil && r.TaskID != "":
+		return fmt.Sprintf("%s%s[exit code %d]", r.Stdout, r.Stderr, r.ExitCode)
+	case strings.HasPrefix(text, `{"text":`), strings.HasPrefix(text, `{"error":`):
+		decode([]byte(text), &r)
+	}
+	return cmp.Or(r.Text, r.Error, text)
 }
 
 // toolCall shows the one argument that says most about a call, or else all of them.

@@ -82,9 +82,10 @@ func (a *Agent) Run(ctx context.Context, c Conversation) (string, error) {
 		return "", err
 	}
 	prompt := c.opening(a.Dirs[len(a.Dirs)-1])
+	t := &transcript{read: a.read, redact: a.Redact, show: c.Transcript, raw: c.Events}
+	defer func() { a.charge(t.cost) }()
 	for retries := 0; ; retries++ {
-		t, err := a.ask(ctx, c, a.command(l, folder), prompt)
-		if err != nil {
+		if err := a.ask(ctx, c, t, a.command(l, folder), prompt); err != nil {
 			return "", err
 		}
 		if c.Schema == nil {
@@ -114,22 +115,25 @@ func (c Conversation) opening(workDir string) string {
 }
 
 // ask runs the CLI once.
-func (a *Agent) ask(ctx context.Context, c Conversation, command sandbox.Command, prompt string) (*transcript, error) {
-	t := &transcript{read: a.read, redact: a.Redact, show: c.Transcript, raw: c.Events}
+func (a *Agent) ask(ctx context.Context, c Conversation, t *transcript, command sandbox.Command, prompt string) error {
+	t.answer, t.finished = "", false
 	var stderr lastWords
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(prompt), t, io.MultiWriter(&stderr, c.Stderr)
 	exit, err := a.execute(ctx, command)
 	t.close()
-	a.mu.Lock()
-	a.cost += t.cost
-	a.mu.Unlock()
 	if err != nil {
-		return t, err
+		return err
 	}
 	if err := a.judge(c, t, exit.Code, stderr.text(a.Redact)); err != nil {
-		return t, Failure{err}
+		return Failure{err}
 	}
-	return t, nil
+	return nil
+}
+
+func (a *Agent) charge(cost float64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cost += cost
 }
 
 // judge goes by what the broker saw and the CLI reported. The exit status

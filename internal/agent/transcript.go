@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"unicode"
 )
@@ -12,6 +11,9 @@ import (
 const (
 	// maxEvent bounds one line of a CLI's output, and one message that comes in pieces.
 	maxEvent = 4 << 20
+
+	// maxCost keeps a made-up figure finite.
+	maxCost = 1e6
 
 	lineWidth   = 200
 	outputLines = 4
@@ -114,7 +116,9 @@ func (t *transcript) apply(e event) {
 	case noted:
 		fmt.Fprintln(t.show, "!", oneLine(text))
 	case charged:
-		t.cost += math.Min(math.Max(e.cost, 0), 1e6)
+		t.cost += min(max(e.cost, 0), maxCost)
+	case totalled:
+		t.cost = max(t.cost, min(e.cost, maxCost))
 	case finished:
 		t.finished, t.failure = true, ""
 		if text != "" {

@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/org/infraweaver/internal/agent"
 	"github.com/org/infraweaver/internal/agent/provider"
 	"github.com/org/infraweaver/internal/config"
 	"github.com/org/infraweaver/internal/egress/broker"
+	"github.com/org/infraweaver/internal/paths"
 	"github.com/org/infraweaver/internal/policy"
 	"github.com/org/infraweaver/internal/redact"
 )
@@ -133,7 +134,9 @@ func (j *job) placeAgent(ctx context.Context) error {
 	j.keepKeyOutside()
 	j.agent.cli.Dirs = agent.Dirs(j.workspace.Path, j.dir)
 	if !j.agent.restricted { // A restricted CLI does not start in the workspace.
-		j.hideFromAgent()
+		if err := j.hideFromAgent(); err != nil {
+			return err
+		}
 	}
 	return j.findAgent(ctx)
 }
@@ -148,12 +151,31 @@ func (j *job) keepKeyOutside() {
 	}
 }
 
-func (j *job) hideFromAgent() {
+func (j *job) hideFromAgent() error {
 	for _, dir := range j.agent.cli.Dirs {
 		for _, name := range j.agent.cli.Hidden {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				j.Settings.HidePaths = append(j.Settings.HidePaths, filepath.Join(dir, name))
+			path := filepath.Join(dir, name)
+			r, err := paths.Resolve(path)
+			// Such a link could lead to one place here, and to another inside or after a checkout.
+			leaves := slices.ContainsFunc(r.Links, func(l paths.Link) bool { return !paths.Within(l.Path, j.workspace.Path) })
+			switch {
+			case err == nil && r.Info == nil && len(r.Links) == 0:
+			case err != nil || r.Info == nil || leaves || !paths.Within(r.Path, j.workspace.Path):
+				return fmt.Errorf("%s cannot be hidden from %s, which would load code from it: it is a link to nothing in the workspace; remove it",
+					paths.Relative(j.workspace.Path, path), j.agent.cli.Name)
+			default:
+				j.Settings.HidePaths = append(j.Settings.HidePaths, path)
 			}
 		}
+	}
+	return nil
+}
+
+// keepHiddenOutOfGit stops the throw-away git folder from showing hidden files as
+// deleted, which an agent would commit or try to repair.
+func (j *job) keepHiddenOutOfGit(ctx context.Context) {
+	if specs := j.hiddenPathspecs(); len(j.layout.Hidden) > 0 && len(specs) > 0 && j.layout.Modes.GitMode == config.GitScratch {
+		// Where this fails, as without a repository, the files are hidden all the same.
+		_, _ = j.gitInside(ctx, `git ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin`, specs...)
 	}
 }

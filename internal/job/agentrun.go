@@ -25,6 +25,7 @@ func (j *job) runAgent(ctx context.Context) error {
 	defer stop(nil)
 	j.equipAgent(func(reason error) { stop(agent.Fail(reason)) })
 
+	j.keepHiddenOutOfGit(ctx)
 	j.outcome.ran = true
 	session := j.tools.session
 	answer, err := j.converse(ctx, session, "", agent.Conversation{
@@ -78,7 +79,9 @@ func (j *job) converse(ctx context.Context, session *tools.Session, prefix strin
 	if err != nil {
 		return "", fmt.Errorf("listen for the agent's model requests: %w", err)
 	}
-	line, err := j.agent.provider.Open(listener)
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	line, err := j.agent.provider.Open(listener, func(reason error) { giveUp(agent.Fail(reason)) })
 	if err != nil {
 		return "", err
 	}

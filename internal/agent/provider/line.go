@@ -27,9 +27,9 @@ type Line struct {
 	URL string
 }
 
-// Open serves a new Line on l, which it takes over.
-func (p Provider) Open(l net.Listener) (*Line, error) {
-	account, api := p.Meter.Open(), p.Meter.API
+// Open serves a new Line on l, which it takes over. giveUp is as for Meter.Open.
+func (p Provider) Open(l net.Listener, giveUp func(error)) (*Line, error) {
+	account, api := p.Meter.Open(giveUp), p.Meter.API
 	b, err := broker.New(broker.Config{
 		Key: p.Key, Upstream: p.Upstream, Prefix: api.version, Paths: api.rules(),
 		Headers: []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key"},

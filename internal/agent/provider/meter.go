@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// maxFailures ends a run whose CLI would retry for ever. The CLIs' own limits lie below it.
+	// maxFailures ends a conversation whose CLI would retry for ever. The CLIs' own limits lie below it.
 	maxFailures = 25
+	// maxCuts is far lower, since a reply that breaks off is paid for all the same.
+	maxCuts = 3
 	// bytesPerToken prices a reply that ended before it stated its usage.
 	bytesPerToken = 4
 )
@@ -53,13 +55,15 @@ func (m *Meter) stop(reason error) {
 // An Account is one conversation's use of a Meter. All accounts draw on the
 // same limits, but one's failures are not another's.
 type Account struct {
-	meter    *Meter
-	failures int // in a row
-	last     error
+	meter  *Meter
+	giveUp func(error)
+	// failures and cuts count since the last good reply.
+	failures, cuts int
+	last           error
 }
 
-// Open returns a new Account.
-func (m *Meter) Open() *Account { return &Account{meter: m} }
+// Open returns a new Account. It calls giveUp when too many of its requests have failed in a row.
+func (m *Meter) Open(giveUp func(error)) *Account { return &Account{meter: m, giveUp: giveUp} }
 
 // Usage returns the totals so far.
 func (m *Meter) Usage() Usage {
@@ -153,12 +157,14 @@ func (c *Call) End(status int, cause error) {
 		c.tokens.Input = cmp.Or(c.tokens.Input, c.sent/bytesPerToken)
 		c.tokens.Output = max(c.tokens.Output, c.size/bytesPerToken/eventOverhead)
 	}
-	if c.account.settle(billed, c.tokens, failure) >= maxFailures {
-		m.stop(fmt.Errorf("%d model requests failed in a row; the last: %w", maxFailures, failure))
+	if failures, cuts := c.account.settle(billed, c.tokens, failure); failures >= maxFailures || cuts >= maxCuts {
+		c.account.giveUp(fmt.Errorf("%d model requests failed in a row; the last: %w", failures, failure))
 	} else if failure != nil && !rejected {
 		m.Notify(failure)
 	}
 }
+
+var errCutOff = errors.New("was cut off before its end")
 
 // eventOverhead is roughly how much larger a stream of events is than the text in it.
 const eventOverhead = 10
@@ -177,7 +183,7 @@ func (c *Call) failure(status int, cause error) error {
 	case c.problem != "":
 		return fmt.Errorf("%s's reply broke off with an error (%s)", name, c.problem)
 	case !c.finished && c.left() == nil:
-		return fmt.Errorf("%s's reply was cut off before its end", name)
+		return fmt.Errorf("%s's reply %w", name, errCutOff)
 	}
 	return nil
 }
@@ -189,8 +195,8 @@ func (c *Call) describe(status int) string {
 	return fmt.Sprintf("HTTP %d: %s", status, c.problem)
 }
 
-// settle returns how many requests have now failed in a row.
-func (a *Account) settle(billed bool, t Tokens, failure error) int {
+// settle returns how many requests have now failed in a row, and how many of them were cut off.
+func (a *Account) settle(billed bool, t Tokens, failure error) (failures, cuts int) {
 	m := a.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -204,7 +210,9 @@ func (a *Account) settle(billed bool, t Tokens, failure error) int {
 	a.last = failure
 	a.failures++
 	if failure == nil {
-		a.failures = 0
+		a.failures, a.cuts = 0, 0
+	} else if errors.Is(failure, errCutOff) {
+		a.cuts++
 	}
-	return a.failures
+	return a.failures, a.cuts
 }

@@ -128,8 +128,8 @@ type watched struct {
 
 func newMeter(limits Limits) *watched {
 	m := &watched{Meter: Meter{API: Anthropic, Limits: limits, Notify: func(error) {}}}
-	m.Account = m.Open()
 	m.Stop = func(err error) { m.stopped.Store(&err) }
+	m.Account = m.Open(m.Stop)
 	return m
 }
 
@@ -216,4 +216,14 @@ func TestFailuresThatEndTheRun(t *testing.T) {
 		}
 	}
 	m.wantStop(t, "rate limit")
+
+	m = newMeter(Limits{})
+	for _, body := range []string{"", "", anthropicStream, "", ""} {
+		_ = m.exchange(http.StatusOK, body)
+	}
+	if m.stopped.Load() != nil {
+		t.Error("cuts were counted across a good reply")
+	}
+	_ = m.exchange(http.StatusOK, "")
+	m.wantStop(t, "cut off")
 }

@@ -13,7 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
+
+	"github.com/org/infraweaver/internal/testkit"
 )
 
 // Key is a made-up API key for tests to pass as api-key.
@@ -42,7 +43,7 @@ type script struct {
 }
 
 // Start serves steps on loopback until the test ends.
-func Start(t testing.TB, steps ...Step) *Server {
+func Start(t testkit.T, steps ...Step) *Server {
 	t.Helper()
 	s := &Server{main: script{steps: steps}}
 	listener := httptest.NewServer(s)
