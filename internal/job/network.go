@@ -43,6 +43,9 @@ func (j *job) planNetwork(context.Context) error {
 	if s.NetworkMode == config.NetworkAllowList && len(s.AllowHosts) == 0 {
 		return nil // there is no server to verify
 	}
+	if s.NetworkMode == config.NetworkPublic || !j.hostNetwork() && slices.ContainsFunc(s.AllowHosts, func(p hosts.Pattern) bool { return !p.Forwards() }) {
+		inside.UseNodesOwnSupport(j.env)
+	}
 	mounts, warnings := inside.Certificates(j.env, j.outer)
 	j.layout.Mounts = append(j.layout.Mounts, mounts...)
 	for _, warning := range warnings {

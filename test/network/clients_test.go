@@ -52,7 +52,7 @@ func gitServer(t *testing.T, r *testkit.Runner) http.Handler {
 	}}
 }
 
-const nodeFetch = `node --no-warnings -e 'fetch(process.argv[1]).then((r) => r.text()).then(console.log, (e) => { console.error(e); process.exit(1) })' `
+const nodeFetch = `node -e 'fetch(process.argv[1]).then((r) => r.text()).then(console.log, (e) => { console.error(e); process.exit(1) })' `
 
 func TestRealClients(t *testing.T) {
 	// Each prints hello if it can use HOST. Where it cannot, it says the second text.
@@ -86,6 +86,12 @@ func TestJava(t *testing.T) {
 	r.Env["JAVA_TOOL_OPTIONS"] = "-Down=!"
 	res := r.Action(testkit.Inputs{"allow-hosts": site.Name, "run": "java Get.java http://" + site.Name})
 	res.Exits(1).Sets("result", "hello!").Says("403 Blocked by infraweaver: unlisted.test is not in allow-hosts")
+}
+
+func TestNodesFetchIsRecordedWithNothingAllowed(t *testing.T) {
+	r := newRunner(t, testkit.Default())
+	r.AddProgram("node")
+	r.CLI("run", "--run", `echo "[$NODE_USE_ENV_PROXY]"; `+nodeFetch+"https://a.test").Exits(1).Says("[]", "a.test is not in allow-hosts", "allow-hosts: |\n  a.test")
 }
 
 func TestNodeStillReachesTheSandboxsOwnServers(t *testing.T) {

@@ -35,11 +35,18 @@ func UseProxy(vars *env.Set, port int) {
 	vars.Delete("ALL_PROXY")
 	vars.Set("YARN_HTTP_PROXY", url) // since version 2, Yarn reads no other
 	vars.Set("YARN_HTTPS_PROXY", url)
-	vars.Set("NODE_USE_ENV_PROXY", "1")
 	extend(vars, "NODE_OPTIONS", "--require="+nodeHookPath)
 	extend(vars, "JAVA_TOOL_OPTIONS", fmt.Sprintf(
 		"-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%d -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]d "+
 			"-Daether.connector.http.useSystemProperties=true", port)) // the last is Maven's; Java exempts loopback itself
+}
+
+// UseNodesOwnSupport has a recent Node use the proxy for http.get as well as for
+// fetch. Every Node then starts slower, so it is for sandboxes with a host to reach.
+func UseNodesOwnSupport(vars *env.Set) {
+	if _, given := vars.Lookup("NODE_USE_ENV_PROXY"); !given {
+		vars.Set("NODE_USE_ENV_PROXY", "1")
+	}
 }
 
 // UseRunnersProxy passes the runner's own proxy variables to a sandbox that shares its

@@ -1,8 +1,9 @@
-// Loaded by every Node in the sandbox. Before 22.21 and 24, fetch ignores the
-// proxy variables; this teaches it. Nothing is loaded until the first fetch.
+// Loaded by every Node in the sandbox. fetch ignores the proxy variables, unless
+// NODE_USE_ENV_PROXY is set and Node knows it. This teaches fetch to use them,
+// and loads nothing until the first call.
 "use strict";
 const [major, minor] = process.versions.node.split(".").map(Number);
-const builtIn = major >= 24 || (major === 22 && minor >= 21);
+const builtIn = process.env.NODE_USE_ENV_PROXY === "1" && (major >= 24 || (major === 22 && minor >= 21));
 const original = !builtIn && !process.versions.bun && globalThis.fetch;
 
 function connect({ hostname, port, protocol, servername }, done) {
@@ -33,6 +34,14 @@ function connect({ hostname, port, protocol, servername }, done) {
     })
     .on("error", finish)
     .end();
+}
+
+// Node 22 has queued a warning about that variable, which the user did not set.
+if (builtIn && major === 22) {
+  const emit = process.emit;
+  process.emit = function (name, warning) {
+    return name === "warning" && warning?.code === "UNDICI-EHPA" ? false : emit.apply(this, arguments);
+  };
 }
 
 if (original) {
