@@ -38,6 +38,7 @@ func Main() int {
 		profilesCommand(exit),
 		versionCommand(),
 	)
+	completeBuiltins(root, os.Args[1:])
 	if cmd, err := root.ExecuteC(); err != nil {
 		fmt.Fprintf(os.Stderr, "infraweaver: error: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
 		return job.ExitRefused

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/org/infraweaver/internal/config"
 	"github.com/org/infraweaver/internal/doctor"
 )
 
@@ -36,6 +37,7 @@ func doctorCommand(exit *status) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "Print the findings as JSON.")
 	cmd.Flags().StringVar(&isolation, "isolation", "auto", "The `launcher` to prove the guarantees with: direct, sudo, userns or auto.")
+	cmd.Flag("isolation").Annotations = map[string][]string{config.Choices: {"auto", "direct", "sudo", "userns"}}
 	return cmd
 }
 

@@ -33,6 +33,9 @@ func FromInputs(environ []string) (*Settings, error) {
 	return s, nil
 }
 
+// Choices is the annotation of a flag that lists the words it takes, for a shell to complete.
+const Choices = "choices"
+
 // Flags are the settings of one subcommand on the command line.
 type Flags struct {
 	command Command
@@ -50,6 +53,9 @@ func AddFlags(set *pflag.FlagSet, command Command) *Flags {
 		flag.DefValue = row.fallback
 		// A secret has a flag only so that Load can say where it belongs.
 		flag.Hidden = row.secret
+		if row.value.choices != nil {
+			flag.Annotations = map[string][]string{Choices: row.value.choices}
+		}
 		if row.value.shape == toggle {
 			flag.NoOptDefVal = "true"
 		}

@@ -16,6 +16,8 @@ type value struct {
 	kind  string // names the value in --help
 	shape shape
 	set   func(text string) error
+	// choices are all that it takes, if it is one of a few words.
+	choices []string
 }
 
 // A shape says how several flags, or a profile's YAML, become one text.
@@ -83,10 +85,14 @@ func verbatim(field *string, kind string, limit int) value {
 }
 
 func choice[T ~string](field *T, choices ...T) value {
-	return scalar(field, "choice", oneOf(choices), func(text string) (T, bool) {
+	v := scalar(field, "choice", oneOf(choices), func(text string) (T, bool) {
 		picked := T(strings.ToLower(text))
 		return picked, slices.Contains(choices, picked)
 	})
+	for _, c := range choices {
+		v.choices = append(v.choices, string(c))
+	}
+	return v
 }
 
 func oneOf[T ~string](choices []T) string {
