@@ -157,19 +157,12 @@ outputs:
 runs:
   using: composite
   steps:
-    # A step of its own, so that the build sees no input.
-    - name: Build infraweaver
+    # A step of its own, so that neither the download nor the build sees an input.
+    - name: Install infraweaver
       shell: bash
       env:
         ACTION_PATH: ${{ github.action_path }}
-      run: |
-        if ! command -v go >/dev/null; then
-          echo "::error::infraweaver/host builds itself with Go, which is not on PATH. Add actions/setup-go before this step."
-          exit 125
-        fi
-        # The job's Go settings are meant for its own code.
-        env -u GOOS -u GOARCH -u GOEXPERIMENT CGO_ENABLED=0 GOFLAGS=-mod=readonly GOTOOLCHAIN=auto GOWORK=off \
-          go -C "$ACTION_PATH/.." build -trimpath -buildvcs=false -o "$RUNNER_TEMP/infraweaver-host/infraweaver" .
+      run: bash "$ACTION_PATH/install" "$RUNNER_TEMP/infraweaver-host"
 
     - name: Run infraweaver
       id: infraweaver
