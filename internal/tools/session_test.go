@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -240,6 +241,28 @@ func TestNarrowStateAndNotices(t *testing.T) {
 	c.says("read_file", `{}`, "it ended")
 	if got := fmt.Sprint(c.says("read_file", `{}`, "#3").StructuredContent); strings.Contains(got, "ended") {
 		t.Errorf("the notice came twice: %s", got)
+	}
+}
+
+func TestManyCallsLeaveNothingBehind(t *testing.T) {
+	server := newServer(t)
+	server.tools = func() []Tool {
+		return []Tool{Def[struct{}]{Name: "run_shell", Run: func(ctx context.Context, call *Call, _ struct{}) (Reply, error) {
+			return call.RunTask(ctx, task.Spec{Start: task.Func(func(context.Context, task.Streams) (int, error) { return 0, nil })}, 0)
+		}}.Tool()}
+	}
+	c := connect(t, server.NewSession(), "", nil)
+	liveAfter := func(calls int) int64 {
+		for range calls {
+			c.says("run_shell", `{}`, "0")
+		}
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapObjects)
+	}
+	if before, after := liveAfter(1000), liveAfter(9000); after-before > 1000 {
+		t.Errorf("%d live objects became %d", before, after)
 	}
 }
 
