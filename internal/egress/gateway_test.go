@@ -204,6 +204,34 @@ func TestPlainRequests(t *testing.T) {
 	}
 }
 
+func TestLargePlainDownloadIsExact(t *testing.T) {
+	data := make([]byte, largeDownload+12345)
+	rand.Read(data)
+	target := "a.test" + serve(t, func(conn net.Conn) {
+		r, err := http.ReadRequest(bufio.NewReader(conn))
+		if err != nil {
+			return
+		}
+		sent := map[string][]byte{"/whole": append(data[:len(data):len(data)], "beyond its length"...), "/cut": data[:1<<20], "/stalls": data[:10]}[r.URL.Path]
+		fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(data), sent)
+		if r.URL.Path == "/stalls" {
+			echo(conn)
+		}
+	})
+	for path, want := range map[string][]byte{"/whole": data, "/cut": data[:1<<20], "/stalls": data[:10]} {
+		r := newRig(t, 2*time.Second, target)
+		_, from := r.send("GET http://" + target + path + " HTTP/1.1\r\nHost: a.test\r\n\r\n")
+		got, err := io.ReadAll(from)
+		head, body, _ := bytes.Cut(got, []byte("\r\n\r\n"))
+		if err != nil || !bytes.Equal(body, want) || !strings.Contains(string(head), fmt.Sprint("Content-Length: ", len(data))) {
+			t.Errorf("%s: %q and %d bytes, want %d: %v", path, head, len(body), len(want), err)
+		}
+		if r.Close(); r.proxy.ledger.Records()[0].Received != int64(len(want)) {
+			t.Errorf("%s: recorded %+v", path, r.proxy.ledger.Records())
+		}
+	}
+}
+
 func TestIdleTunnelEnds(t *testing.T) {
 	ended := make(chan struct{})
 	target := "a.test" + serve(t, func(conn net.Conn) {
@@ -254,7 +282,7 @@ func TestParallelTunnelsLeaveNothing(t *testing.T) {
 		conns = append(conns, conn)
 	}
 	for _, conn := range conns {
-		conn.Close() // with data unread, and so with a reset
+		_ = conn.Close() // with data unread, and so with a reset
 	}
 	testkit.Eventually(t, "all to be released", func() bool {
 		return descriptors() <= fds && runtime.NumGoroutine() <= goroutines && pipesInUse.Load() == 0

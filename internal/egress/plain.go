@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/http/httputil"
 	"net/url"
 	"strings"
@@ -18,7 +19,8 @@ import (
 )
 
 const (
-	plainBuffer = 128 << 10
+	plainBuffer     = 128 << 10
+	transportBuffer = 4 << 10
 	// maxErrorPage bounds an error page that may be the runner's proxy's own.
 	maxErrorPage = 256 << 10
 )
@@ -29,7 +31,7 @@ type routeKey struct{}
 // NewTransport returns a transport within this package's bounds. It adds no header and follows no proxy variable.
 func NewTransport() *http.Transport {
 	return &http.Transport{
-		DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
+		DisableCompression: true, ReadBufferSize: transportBuffer, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
 		MaxIdleConns: 64, MaxIdleConnsPerHost: 32, IdleConnTimeout: keepAlive / 2, TLSHandshakeTimeout: dialTimeout,
 	}
 }
@@ -72,6 +74,7 @@ func (p *proxy) pass(w http.ResponseWriter, r *http.Request, t hosts.Target) {
 		return
 	}
 	_ = http.NewResponseController(w).EnableFullDuplex() // only HTTP/2 would fail, and has it anyway
+	var server net.Conn
 	reverse := httputil.ReverseProxy{
 		Transport: p.transport, BufferPool: bufferPool{&p.buffers}, FlushInterval: -1, ErrorLog: silentLog(),
 		Rewrite: func(pr *httputil.ProxyRequest) {
@@ -81,16 +84,22 @@ func (p *proxy) pass(w http.ResponseWriter, r *http.Request, t hosts.Target) {
 				pr.Out.Body = account.Sending(pr.Out.Body)
 			}
 		},
-		ModifyResponse: func(reply *http.Response) error { return way.receive(reply, account) },
+		ModifyResponse: func(reply *http.Response) error {
+			if err := way.receive(reply, account); err != nil || !isDownload(reply, server) {
+				return err
+			}
+			return handOver(w, reply, server, account)
+		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Context().Err() == nil {
+			if r.Context().Err() == nil && !errors.Is(err, errHandedOver) {
 				err = way.tidy(err)
 				account.Fail(err)
 				answer(w, err)
 			}
 		},
 	}
-	reverse.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), routeKey{}, way)))
+	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { server = got.Conn }})
+	reverse.ServeHTTP(w, r.WithContext(context.WithValue(ctx, routeKey{}, way)))
 }
 
 func answer(w http.ResponseWriter, err error) {

@@ -48,7 +48,7 @@ func (p *proxy) connect(w http.ResponseWriter, t hosts.Target) {
 		return
 	}
 	c := conn.(*client)
-	defer c.Close()
+	defer c.end()
 	server, err := p.router.Dial(c.ctx, t, p.policy.Grant(t))
 	if err != nil && c.ctx.Err() != nil {
 		p.ledger.Note(t, ViaProxy, refusalOnly(err))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net"
 	"sync/atomic"
 )
@@ -16,13 +17,13 @@ const relayBuffer = 32 << 10
 func relay(c *client, server net.Conn, account *Account, opening func() ([]byte, error)) {
 	defer server.Close()
 	defer context.AfterFunc(c.ctx, func() { server.Close() })()
-	up := flow{from: c.Conn, to: server, total: &account.sent, client: c}
-	down := flow{from: server, to: c.Conn, total: &account.received, client: c}
+	up := flow{from: c.Conn, to: server, left: math.MaxInt64, total: &account.sent, client: c}
+	down := flow{from: server, to: c.Conn, left: math.MaxInt64, total: &account.received, client: c}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		if down.run() != nil {
-			c.Close()
+			c.end()
 		}
 	}()
 	first, err := opening()
@@ -30,7 +31,7 @@ func relay(c *client, server net.Conn, account *Account, opening func() ([]byte,
 		err = up.write(first)
 	}
 	if err != nil {
-		c.Close()
+		c.end()
 	} else if up.run() != nil {
 		// A server that has stopped reading may still have an answer on its way.
 		_ = closeWrite(server)
@@ -41,11 +42,12 @@ func relay(c *client, server net.Conn, account *Account, opening func() ([]byte,
 // A flow is one direction of a relay.
 type flow struct {
 	from, to net.Conn
+	left     int64 // how much it may still move
 	total    *atomic.Int64
 	client   *client
 }
 
-func (f flow) run() error {
+func (f *flow) run() error {
 	if err := f.copy(); !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -53,10 +55,10 @@ func (f flow) run() error {
 }
 
 // copy ends with an error, io.EOF at best.
-func (f flow) copy() error {
+func (f *flow) copy() error {
 	buffer := make([]byte, relayBuffer)
-	for {
-		n, err := f.from.Read(buffer)
+	for f.left > 0 {
+		n, err := f.from.Read(buffer[:min(f.left, relayBuffer)])
 		if err := errors.Join(f.write(buffer[:n]), err); err != nil {
 			return err
 		}
@@ -66,9 +68,10 @@ func (f flow) copy() error {
 			}
 		}
 	}
+	return io.EOF
 }
 
-func (f flow) write(p []byte) error {
+func (f *flow) write(p []byte) error {
 	if len(p) == 0 {
 		return nil
 	}
@@ -77,7 +80,8 @@ func (f flow) write(p []byte) error {
 	return err
 }
 
-func (f flow) count(n int) {
+func (f *flow) count(n int) {
+	f.left -= int64(n)
 	f.total.Add(int64(n))
 	f.client.active.Store(true)
 }

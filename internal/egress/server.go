@@ -73,7 +73,7 @@ func (s *Server) serveStreams(handler func(*client)) *Server {
 				return
 			}
 			go s.handle(func() {
-				defer c.Close()
+				defer c.end()
 				handler(c)
 			})
 		}
@@ -138,7 +138,7 @@ func (s *Server) admit(conn net.Conn) *client {
 	c.ctx, c.cancel = context.WithCancel(s.ctx)
 	go func() {
 		c.watch(s.idle)
-		c.Close()
+		c.end()
 		<-s.slots
 	}()
 	return c
@@ -175,6 +175,9 @@ func (c *client) Close() error {
 	defer c.cancel()
 	return c.Conn.Close()
 }
+
+// end is Close for those who can do nothing about its error.
+func (c *client) end() { _ = c.Close() }
 
 func closeWrite(conn net.Conn) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {

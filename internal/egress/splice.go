@@ -2,6 +2,7 @@ package egress
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"net"
 	"sync/atomic"
@@ -21,7 +22,7 @@ var pipesInUse atomic.Int32
 
 // splice moves the rest of a busy flow within the kernel. It returns nil, having
 // moved nothing, if it cannot.
-func (f flow) splice() error {
+func (f *flow) splice() error {
 	from, to := rawTCP(f.from), rawTCP(f.to)
 	defer pipesInUse.Add(-1)
 	var pipe [2]int
@@ -31,8 +32,8 @@ func (f flow) splice() error {
 	defer unix.Close(pipe[0])
 	defer unix.Close(pipe[1])
 	_, _ = unix.FcntlInt(uintptr(pipe[0]), unix.F_SETPIPE_SZ, pipeSize) // a smaller pipe is only slower
-	for {
-		held, err := whenReady(from.Read, func(socket int) (int64, error) { return spliceOnce(socket, pipe[1], pipeSize) })
+	for f.left > 0 {
+		held, err := whenReady(from.Read, func(socket int) (int64, error) { return spliceOnce(socket, pipe[1], int(min(f.left, pipeSize))) })
 		if held <= 0 {
 			return cmp.Or(err, io.EOF)
 		}
@@ -45,6 +46,7 @@ func (f flow) splice() error {
 			f.count(n)
 		}
 	}
+	return io.EOF
 }
 
 func rawTCP(conn net.Conn) syscall.RawConn {
@@ -69,7 +71,7 @@ func whenReady(wait func(func(uintptr) bool) error, move func(socket int) (int64
 	var err error
 	waitErr := wait(func(socket uintptr) bool {
 		n, err = move(int(socket))
-		return err != unix.EAGAIN
+		return !errors.Is(err, unix.EAGAIN)
 	})
 	return int(n), cmp.Or(waitErr, err)
 }

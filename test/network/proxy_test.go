@@ -53,7 +53,7 @@ func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 		site := web.Public(t, web.Text("reached"))
 		udp, err := net.ListenPacket("udp", site.Address+":53")
 		check(t, err)
-		defer udp.Close()
+		defer func() { check(t, udp.Close()) }()
 		script := fmt.Sprintf(`
 			curl -s --noproxy '*' http://%[1]s >/dev/null && echo tcp
 			(echo query >/dev/udp/%[1]s/53) 2>/dev/null && echo udp

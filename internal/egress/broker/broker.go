@@ -65,7 +65,6 @@ type Broker struct {
 	redactor  *redact.Redactor
 	transport func() *http.Transport
 	held      atomic.Int64 // bytes of the bodies that were read for Admit
-	used      atomic.Bool
 	server    *egress.Server
 }
 
@@ -94,13 +93,13 @@ func (b *Broker) newTransport() *http.Transport {
 	if upstream.url.Scheme == "https" {
 		t.TLSClientConfig, t.ForceAttemptHTTP2 = b.config.Router.TLS(upstream.Target.Host), true
 	}
-	b.used.Store(true)
 	return t
 }
 
 // Serve serves on l until Close, and returns the local URL, which has no path.
 func (b *Broker) Serve(l net.Listener) string {
 	b.server = egress.ServeHTTP(l, b)
+	go b.transport() // it reads the authorities' certificates while the command starts
 	return "http://" + l.Addr().String()
 }
 
@@ -108,8 +107,6 @@ func (b *Broker) Serve(l net.Listener) string {
 func (b *Broker) Close() {
 	if b.server != nil {
 		b.server.Close()
-	}
-	if b.used.Load() {
 		b.transport().CloseIdleConnections()
 	}
 }
