@@ -24,7 +24,8 @@ func startClaude(l launch) recipe {
 	}
 	tools := []string{"--disallowedTools=WebSearch"}
 	if l.restricted {
-		tools = []string{"--tools=", "--disable-slash-commands"}
+		// Without the rule, @path in a prompt would read that file past our tools.
+		tools = []string{"--tools=", "--disable-slash-commands", "--disallowedTools=Read(//**)"}
 	}
 	// Leaving out the project's settings leaves out its CLAUDE.md too, so the user's imports it.
 	var imports strings.Builder

@@ -159,7 +159,7 @@ func TestRulesTurnBuiltInToolsOff(t *testing.T) {
 		wantNotIn(t, results[3], "call:0")
 		first := s.model.Requests()[0]
 		wantIn(t, first.Body, houseRule, s.Workspace)
-		wantIn(t, first.Body, "_run_shell")
+		wantIn(t, first.Body, "_run_shell", "These tools work in a Linux sandbox")
 		codexKeeps := strings.Fields("functions exec wait request_user_input_async send_message_to_user_async list_agent_models clock sleep")
 		for _, tool := range first.Tools {
 			if !strings.Contains(tool, "infraweaver") && (s.agent != "codex" || !slices.Contains(codexKeeps, tool)) {

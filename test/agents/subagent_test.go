@@ -40,10 +40,13 @@ func taskID(result string) string {
 
 func TestSubagentAnswers(t *testing.T) {
 	eachAgent(t, func(t *testing.T, s *scene) {
-		s.model.Then(spawn(""), model.Say("Done."))
+		// Some CLIs attach a file that the prompt mentions, which would get round the rules for reading.
+		mention := childMark + " See @" + s.WriteFile("ruled.txt", "only through our tools") + " now."
+		s.model.Then(model.Call("spawn_subagent", `{"prompt":`+model.Quote(mention)+`}`), model.Say("Done."))
 		s.model.On(childMark, model.Shell("touch "+s.Path("by-shell")), runShell("echo child >child.txt"), model.Say("The child's answer."))
 		res := s.run(nil).OK().Sets("result", "Done.").Sets("changed-files", `["child.txt"]`).Says("subagent 1: ▸ run_shell echo child")
 		wantIn(t, s.lastOf(false).LastResult(), "The child's answer.")
+		wantNotIn(t, s.lastOf(true).Body, "only through our tools")
 		wantTurns(t, res, 5)
 	})
 }

@@ -18,7 +18,7 @@ echo "key: $(count '[%s]%s'), control: $(count '[p]lanted' | sed 's/[1-9][0-9]*/
 }
 
 func doesRealWork(t *testing.T, s *scene) {
-	long := strings.Repeat("Forty bytes of the long prompt, and so. ", 7500) + "The end."
+	long := strings.Repeat("Forty bytes of the long prompt, and so. ", 7500) + "\n@@ -1 +1 @@\n  ask @someone, a@example.com or \\@ $HOME `id`\nThe end."
 	task := s.WriteFile(s.Home+"/task.md", long)
 	head := s.Step("git rev-parse HEAD")
 	s.model.Then(
