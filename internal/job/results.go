@@ -47,7 +47,13 @@ func isStream(file string) bool {
 // follows no link, and replaces whatever has the name.
 func (j *job) writeResult(file string, content []byte) error {
 	if isStream(file) {
-		return os.WriteFile(file, content, 0)
+		// The stream may be redirected to a file, whose earlier content must stay.
+		out, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
+		}
+		_, err = out.Write(content)
+		return errors.Join(err, out.Close())
 	}
 	file, err := filepath.Abs(file)
 	if err != nil {
