@@ -64,6 +64,20 @@ func TestMaxProcesses(t *testing.T) {
 	})
 }
 
+// Without id-mapped mounts, a command in root's workspace has root's uid outside, which no rlimit binds.
+func TestLimitsThatNothingEnforces(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Direct, testkit.RootOwned, testkit.NoIDMap)
+	withoutCgroups := func(flags string) *testkit.Result {
+		return r.Run(r.Program("unshare", "--mount", "sh", "-ec",
+			"mount -t tmpfs -o ro none /sys/fs/cgroup; exec "+testkit.Binary()+" run "+flags+" -- touch ran"))
+	}
+	withoutCgroups("--max-processes 50").Exits(125).Says("max-processes cannot be enforced")
+	if withoutCgroups("--memory 1G").Exits(125).Says("memory cannot be enforced"); r.Exists("ran") {
+		t.Error("the command ran without its limit")
+	}
+	withoutCgroups("").OK().Says("The number of processes is not limited")
+}
+
 func TestNoCoreIsDumped(t *testing.T) {
 	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) {
 		res := testkit.NewRunner(t, l).Action(testkit.Inputs{"run": `

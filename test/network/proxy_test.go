@@ -119,6 +119,23 @@ func TestTheDefaultExplainsABlock(t *testing.T) {
 	r.CLI("run", "--allow-hosts", "a.test", "--network", "host", "--", "true").OK().Says("allow-hosts has no effect")
 }
 
+func TestToolsShareTheNetwork(t *testing.T) {
+	site := web.Public(t, web.Text("reached"))
+	res := newRunner(t, testkit.Default()).Action(testkit.Inputs{
+		"allow-hosts": site.Name,
+		"run":         `infraweaver call run_shell '{"command": "curl -s https://` + site.Name + ` http://a.test"}'`,
+	})
+	res.OK().Says("reachedBlocked by infraweaver: a.test is not in allow-hosts")
+}
+
+func TestReportOnStdoutKeepsWhatWasThere(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.Run(r.Program("sh", "-c", testkit.Binary()+" run --report /dev/stdout -- echo first >out")).OK()
+	if out := r.ReadFile("out"); !strings.HasPrefix(out, "first\n{") || !strings.Contains(out, `"mode": "allow-list"`) {
+		t.Errorf("got %q", out)
+	}
+}
+
 func TestASecretInAHostNameIsRedacted(t *testing.T) {
 	const secret = "Host-Canary-77AB01"
 	res := newRunner(t, testkit.Default()).Action(testkit.Inputs{"mask": secret, "run": "curl -so /dev/null http://" + secret + ".test"})
