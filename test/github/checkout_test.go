@@ -138,3 +138,17 @@ func TestPartialClone(t *testing.T) {
 	s.job.Checkout("refs/heads/main", "--depth=1 --filter=blob:none")
 	s.ask("/weave", inputs{"run": "git diff --name-only origin/main...; sed -n 13p a.go", "trigger": "/weave"}).OK().Sets("result", "a.go\n13changed")
 }
+
+func TestEditDoesNotVouchForALaterPush(t *testing.T) {
+	s := newScene(t, fork())
+	comments := []*fakegithub.Comment{
+		s.Add(fakegithub.Comment{Issue: 7, Author: maintainer, Body: "/weave og"}),
+		s.Add(fakegithub.Comment{Issue: 7, Author: maintainer, Body: "/weave og", Path: "a.go", Line: 13}),
+	}
+	s.Push(7, "touch unseen")
+	for _, c := range comments {
+		s.Edit(c, "/weave go")
+		s.job.OnComment("edited", maintainer, c)
+		s.job.Run(showHead).Exits(125).Sets("result", "").Says("full SHA")
+	}
+}

@@ -33,6 +33,7 @@ func TestWhoMayAsk(t *testing.T) {
 		{stranger, "", "*", "stranger has no write permission and is not in allow-users"},
 		{stranger, "other, Stranger", "", ""},
 		{stranger, "*", "", ""},
+		{"updater", "updater[bot]", "updater", "updater has no write permission"},
 		{"Helper", "*", "", "Helper has no write permission and is not in allow-bots"},
 		{"Helper", "", "helper", ""},
 		{"updater[bot]", "", "updater", ""},

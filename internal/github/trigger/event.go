@@ -37,6 +37,7 @@ type Event struct {
 
 	Text       string // of the comment or review
 	Author     api.Author
+	Written    time.Time // of a comment; an edit leaves it, and moves At
 	CommentID  int64
 	ThreadRoot int64  // the first comment of the review thread, or 0
 	Reviewed   string // the commit that a review is about
@@ -76,6 +77,7 @@ func Parse(name string, data []byte) (*Event, error) {
 		fallthrough
 	case IssueComment:
 		e.Text, e.Author, e.At, e.CommentID = c.GetBody(), api.AuthorOf(c.GetUser()), c.GetUpdatedAt().Time, c.GetID()
+		e.Written = c.GetCreatedAt().Time
 	}
 	return e, nil
 }

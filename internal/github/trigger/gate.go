@@ -92,7 +92,9 @@ func (g Gate) admit(ctx context.Context, c *api.Client, actor api.Author) error 
 	if actor.Login == "" {
 		return Skip("the event names no actor")
 	}
-	if slices.ContainsFunc(list, func(name string) bool { return name == "*" || api.Author{Login: name}.Name() == actor.Name() }) {
+	if slices.ContainsFunc(list, func(name string) bool { // a person called like an app is not that app
+		return name == "*" || strings.EqualFold(name, actor.Login) || actor.Bot && api.Author{Login: name}.Name() == actor.Name()
+	}) {
 		return nil
 	}
 	level, err := api.Do(ctx, c, api.Metadata, func() (*github.RepositoryPermissionLevel, *github.Response, error) {

@@ -41,7 +41,7 @@ func leadingSHA(request string, pull *api.Pull) (sha, rest string) {
 
 // unmoved goes by what GitHub recorded. A commit's own dates are its author's to choose.
 func unmoved(ctx context.Context, c *api.Client, e *Event, pull *api.Pull) bool {
-	if e.Pull != nil {
+	if e.Pull != nil && (e.Action != "edited" || e.Reviewed != "") { // an edit's payload has the head of its own time
 		return e.Pull.Head == pull.Head && (e.Reviewed == "" || e.Reviewed == pull.Head)
 	}
 	owner, repo, exists := strings.Cut(pull.HeadRepo, "/")
@@ -56,5 +56,5 @@ func unmoved(ctx context.Context, c *api.Client, e *Event, pull *api.Pull) bool 
 		return false
 	}
 	last := pushes[0]
-	return last.Ref == options.Ref && last.After == pull.Head && last.Timestamp != nil && last.Timestamp.Before(e.At)
+	return last.Ref == options.Ref && last.After == pull.Head && last.Timestamp != nil && last.Timestamp.Before(e.Written)
 }
