@@ -66,8 +66,10 @@ func (r *Run) startComment(ctx context.Context) error {
 			return nil
 		}
 	}
-	if err != nil {
+	if api.Refused(err) {
 		return fmt.Errorf("post the comment: %w", err)
+	} else if err != nil && ctx.Err() == nil {
+		r.Log.Warningf("Could not say that the run has begun; the result will be posted all the same: %v", err)
 	}
 	return nil
 }
@@ -128,11 +130,11 @@ func (r *Run) Digest(ctx context.Context) (*digest.Digest, error) {
 	defer r.mu.Unlock()
 	if r.digest == nil {
 		subject, err := r.subject(ctx)
-		if err == nil {
-			r.digest, err = digest.Gather(ctx, r.client, subject)
-		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the diff: %w", err)
+		}
+		if r.digest, err = digest.Gather(ctx, r.client, subject); err != nil && ctx.Err() == nil {
+			r.Log.Warningf("Part of the discussion could not be read, and is left out: %v", err)
 		}
 	}
 	d := *r.digest

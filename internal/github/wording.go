@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/infraweaver/internal/github/api"
+	"github.com/org/infraweaver/internal/outgoing"
 )
 
 const (
@@ -67,7 +68,7 @@ func (r *Run) ended(o Outcome, p Published, publishing error) string {
 	if p.reviewURL != "" {
 		parts = append(parts, fmt.Sprintf("Posted [a review](%s).", p.reviewURL))
 	}
-	return paragraphs(append(append(parts, p.notes...), r.result(o))...)
+	return paragraphs(append(append(parts, p.notes...), o.result(r.clean()))...)
 }
 
 func (r *Run) problem(text string) string {
@@ -77,11 +78,11 @@ func (r *Run) problem(text string) string {
 	return r.clean().Markdown("Error: "+text, noteLimit)
 }
 
-func (r *Run) result(o Outcome) string {
+func (o Outcome) result(clean outgoing.Cleaner) string {
 	if o.FromAgent || strings.TrimSpace(o.Result) == "" {
-		return r.clean().Markdown(o.Result, resultLimit)
+		return clean.Markdown(o.Result, resultLimit)
 	}
-	return r.clean().Log(o.Result, resultLimit)
+	return clean.Log(o.Result, resultLimit)
 }
 
 // description is the body of a pull request that we open.
@@ -90,7 +91,9 @@ func (r *Run) description(o Outcome) string {
 	if r.HasSubject() {
 		origin = slices.Insert(origin, 0, fmt.Sprint("Asked for in #", r.number()))
 	}
-	return paragraphs(strings.Join(origin, " · "), r.result(o))
+	clean := r.clean()
+	clean.Merged = true // a squash merge can take the description as its message
+	return paragraphs(strings.Join(origin, " · "), o.result(clean))
 }
 
 // Duties tells an agent what will become of its work.

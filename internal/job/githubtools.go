@@ -89,7 +89,7 @@ func resolveTool(r *review.Reviewer) tools.Tool {
 			resolved, err := r.Resolve(ctx, args.ThreadID, args.Reply)
 			text := "Resolved."
 			if !resolved {
-				text = "The thread has a reply but stays open, since the job lacks contents: write."
+				text = "The thread has a reply but stays open, since GitHub does not let this job resolve it."
 			}
 			return tools.Reply{Text: text, Data: resolveResult{resolved, text}}, err
 		},

@@ -13,12 +13,18 @@ import (
 type Cleaner struct {
 	Redact func(string) string // replaces known secrets; required
 	Phrase string              // the trigger phrase, or empty
+	// Merged says that the text may become a commit message, where a closing keyword works in code too.
+	Merged bool
 }
 
 // Redacted returns text without secrets and invisible characters, and otherwise as it is.
 func (c Cleaner) Redacted(text string) string {
 	// Twice, because removing a character can put a secret together.
-	return c.Redact(markdown.Visible(c.Redact(text)))
+	text = c.Redact(markdown.Visible(c.Redact(text)))
+	if c.Merged {
+		return withoutClosing(text)
+	}
+	return text
 }
 
 // Filtered is Redacted for a model's words: degenerate output is replaced by a notice.

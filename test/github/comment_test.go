@@ -141,3 +141,15 @@ func TestWhatTheAgentHearsAndSays(t *testing.T) {
 	contains(t, server.Requests()[2].Prompt, "Fixes issue #1") // the answer that this run replaces
 	lacks(t, s.says("held back").Body, "na na")
 }
+
+func TestRunOutlastsCallsThatItCanDoWithout(t *testing.T) {
+	s := newScene(t, issue{})
+	s.Add(fakegithub.Comment{Issue: 7, Author: stranger, Body: "An early remark."})
+	s.Fail(fault{Match: "/graphql", Status: 404})
+	s.Fail(fault{Match: "/reactions", Status: 404})
+	s.Fail(fault{Match: "POST /issues/7/comments", Status: 429, Header: http.Header{"Retry-After": {"3600"}}, Times: 1})
+	for range 2 {
+		s.ask("/weave", commenting("infraweaver call pr_context")).OK().Says("Part of the discussion could not be read")
+		s.says("**Done**", "An early remark.", "+13changed")
+	}
+}

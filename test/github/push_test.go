@@ -121,14 +121,15 @@ func TestPullRequestIsOpenedThenUpdated(t *testing.T) {
 	s := newScene(t, issue{})
 	s.Open(issue{Number: 8}, "")
 	propose := func(script string) inputs { return inputs{"run": script, "publish": "comment, commit, pull-request"} }
+	s.NoFilters = true
 	s.job.Comment(8, maintainer, "/weave add a file")
 	s.Fail(fault{Match: "POST /pulls", Status: 502, Times: 1, Stored: true})
-	res := s.job.Run(propose("echo 1 >one; echo made one")).OK()
+	res := s.job.Run(propose("echo 1 >one; echo made one, fixes org/repo#3")).OK()
 	opened := s.Issues[102]
 	if opened == nil || opened.Base != "main" || opened.Title != "add a file" || !strings.HasPrefix(opened.Branch, "infraweaver/8-") {
 		t.Fatalf("opened %+v", opened)
 	}
-	contains(t, opened.Body, "#8", "made one")
+	contains(t, opened.Body, "#8", "made one, fixes issue org/repo#3")
 	s.says(res.Outputs["pull-request-url"])
 	first := s.Head(102)
 	s.job.Checkout("refs/heads/main", "--depth=1")

@@ -224,7 +224,8 @@ func TestResolveThread(t *testing.T) {
 	resolve(theirs).Exits(1).Says("none of your open threads")
 	s.Denied = []string{"contents: write"}
 	resolve(ours).OK().Says("`contents: write`")
-	resolve(ours).OK()
+	s.Fail(fault{Match: "/graphql", Status: 422, Skip: 3, Times: 1}) // after the login and two pages of threads
+	resolve(ours).OK().Says("stays open", "422")
 	equal(t, "the threads", fmt.Sprint(theirs.Resolved, ours.Resolved, len(s.ours(true))), "false false 2")
 	contains(t, s.ours(true)[1].Body, "Addressed")
 }
@@ -247,4 +248,44 @@ func TestTwoProfiles(t *testing.T) {
 	contains(t, s.states("DISMISSED CHANGES_REQUESTED COMMENTED").Body, "still requests changes")
 	as("safety", call("review", approve)).OK()
 	s.states("DISMISSED CHANGES_REQUESTED COMMENTED APPROVED")
+}
+
+func TestNewestBlockHoldsForAnOlderOne(t *testing.T) {
+	s := newScene(t, issue{})
+	as := func(job, arguments string) {
+		s.job.Env["GITHUB_JOB"] = job
+		s.review("review", arguments).OK()
+	}
+	as("safety", block)
+	as("style", block)
+	as("style", approve)
+	as("style", approve)
+	s.states("CHANGES_REQUESTED CHANGES_REQUESTED COMMENTED")
+	as("style", block) // a changed verdict again
+	as("style", approve)
+	s.states("CHANGES_REQUESTED CHANGES_REQUESTED COMMENTED CHANGES_REQUESTED COMMENTED")
+	as("safety", approve)
+	s.states("DISMISSED CHANGES_REQUESTED COMMENTED DISMISSED COMMENTED COMMENTED")
+}
+
+func TestRerunMakesUpForAFailedDismissal(t *testing.T) {
+	s := newScene(t, issue{})
+	s.review("review", block).OK()
+	s.Push(7, "touch fix")
+	s.job.On("pull_request", "synchronize", maintainer, 7)
+	with := inputs{"publish": "review", "run": call("review", approve)}
+	s.Fail(fault{Match: "/dismissals", Status: 403, Times: 1})
+	s.job.Run(with).Exits(125).Says("still stands")
+	s.Fail(fault{Match: "/dismissals", Status: 502, Times: 1, Stored: true})
+	s.job.Run(with).OK()
+	s.states("DISMISSED COMMENTED")
+	skipped(s.job.Run(with), "already reviewed")
+}
+
+func TestBlockIsDismissedThoughTheLastReadFails(t *testing.T) {
+	s := newScene(t, issue{})
+	s.review("review", block).OK()
+	s.Fail(fault{Match: "GET /pulls/7/reviews", Status: 404, Skip: 1})
+	s.review("review", approve).OK()
+	s.states("DISMISSED COMMENTED")
 }

@@ -3,6 +3,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -75,7 +76,7 @@ type Author struct {
 
 // AuthorOf converts a REST user, which is nil for a deleted account.
 func AuthorOf(user *github.User) Author {
-	return Author{Login: user.GetLogin(), Bot: user.GetType() == "Bot"}
+	return Author{Login: user.GetLogin(), Bot: user.GetType() == "Bot" || strings.HasSuffix(user.GetLogin(), "[bot]")}
 }
 
 // Name is the login in lower case and without "[bot]".
@@ -91,16 +92,27 @@ func (c *Client) IsSelf(ctx context.Context, author Author) (bool, error) {
 	return author.Name() == Author{Login: login}.Name() && (author.Bot || !strings.HasSuffix(login, "[bot]")), nil
 }
 
-// self asks GraphQL, because GET /user refuses installation tokens.
-func (c *Client) self(ctx context.Context) (string, error) {
+func (c *Client) self(ctx context.Context) (_ string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.login == "" {
-		reply, err := Query[struct{ Viewer struct{ Login string } }](ctx, c, Metadata, `query { viewer { login } }`, struct{}{})
-		if err != nil {
+		if c.login, err = c.askLogin(ctx); err != nil {
 			return "", fmt.Errorf("find out whose token this is: %w", err)
 		}
-		c.login = reply.Viewer.Login
 	}
 	return c.login, nil
+}
+
+// askLogin tries GraphQL first, because GET /user refuses installation tokens. A token that both
+// refuse is taken for the job's own. An outage is no refusal.
+func (c *Client) askLogin(ctx context.Context) (string, error) {
+	reply, err := Query[struct{ Viewer struct{ Login string } }](ctx, c, Metadata, `query { viewer { login } }`, struct{}{})
+	if reply.Viewer.Login != "" || err != nil && !Refused(err) {
+		return reply.Viewer.Login, err
+	}
+	user, err := Do(ctx, c, Metadata, func() (*github.User, *github.Response, error) { return c.REST.Users.Get(ctx, "") })
+	if err != nil && !Refused(err) {
+		return "", err
+	}
+	return cmp.Or(user.GetLogin(), "github-actions[bot]"), nil
 }

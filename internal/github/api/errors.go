@@ -55,6 +55,12 @@ func Status(err error) int {
 	return 0
 }
 
+// Refused reports whether err is an answer that asking again would not change.
+func Refused(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Wait == 0 && e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError
+}
+
 func describe(err error, response *github.Response, need Permission) *Error {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {

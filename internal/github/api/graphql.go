@@ -67,7 +67,7 @@ func (a Actor) Author() Author { return Author{Login: a.Login, Bot: a.Type == "B
 func PullRequestNodes[N any](ctx context.Context, c *Client, number int, connection, fields string) ([]N, error) {
 	query := `query($owner: String!, $repo: String!, $number: Int!, $after: String) {
 		repository(owner: $owner, name: $repo) { pullRequest(number: $number) {
-			page: ` + connection + `(first: 100, after: $after) { nodes { ` + fields + ` } pageInfo { hasNextPage endCursor } }
+			` + connection + `(first: 100, after: $after) { nodes { ` + fields + ` } pageInfo { hasNextPage endCursor } }
 		} }
 	}`
 	variables := struct {
@@ -79,12 +79,12 @@ func PullRequestNodes[N any](ctx context.Context, c *Client, number int, connect
 	var all []N
 	for {
 		reply, err := Query[struct {
-			Repository struct{ PullRequest struct{ Page Connection[N] } }
+			Repository struct{ PullRequest map[string]Connection[N] }
 		}](ctx, c, PullRequestsRead, query, variables)
 		if err != nil {
 			return nil, err
 		}
-		page := reply.Repository.PullRequest.Page
+		page := reply.Repository.PullRequest[connection]
 		all = append(all, page.Nodes...)
 		if !page.PageInfo.HasNextPage {
 			return all, nil

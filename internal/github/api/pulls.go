@@ -90,35 +90,26 @@ func (c *Client) Comments(ctx context.Context, number int, need Permission) ([]*
 type Remark struct {
 	ID           int64 `json:"fullDatabaseId,string"`
 	Author       Actor
-	Body, URL    string
-	CreatedAt    time.Time
+	Body         string
 	PublishedAt  time.Time // zero while its review is pending
 	LastEditedAt time.Time
 }
 
 // RemarkFields selects a Remark.
-const RemarkFields = `fullDatabaseId author { __typename login } body url createdAt publishedAt lastEditedAt`
+const RemarkFields = `fullDatabaseId author { __typename login } body publishedAt lastEditedAt`
 
 // A Thread is a conversation on a line of the diff.
 type Thread struct {
 	ID, Path               string
 	Line, OriginalLine     int
 	IsResolved, IsOutdated bool
-	First, Latest          struct{ Nodes []Remark }
-}
-
-// Remarks returns the thread's first comment and its latest ones.
-func (t Thread) Remarks() []Remark {
-	if len(t.First.Nodes) == 0 || len(t.Latest.Nodes) > 0 && t.Latest.Nodes[0].ID == t.First.Nodes[0].ID {
-		return t.Latest.Nodes
-	}
-	return append(t.First.Nodes[:1:1], t.Latest.Nodes...)
+	Comments               Connection[Remark] // the first hundred
 }
 
 // Threads returns all review threads of a pull request.
 func (c *Client) Threads(ctx context.Context, number int) ([]Thread, error) {
 	return PullRequestNodes[Thread](ctx, c, number, "reviewThreads", `id path line originalLine isResolved isOutdated
-		first: comments(first: 1) { nodes { `+RemarkFields+` } } latest: comments(last: 50) { nodes { `+RemarkFields+` } }`)
+		comments(first: 100) { nodes { `+RemarkFields+` } }`)
 }
 
 // Wrote reports whether text is by our login and starts with want. Anyone can type a marker.

@@ -134,10 +134,12 @@ func (p Pusher) open(ctx context.Context, o Proposal) (*github.PullRequest, erro
 		pulls, err := api.Do(ctx, p.Client, api.PullRequestsWrite, func() ([]*github.PullRequest, *github.Response, error) {
 			return p.REST.PullRequests.List(ctx, p.Owner, p.Repo, &github.PullRequestListOptions{State: "open", Head: p.Owner + ":" + o.Branch()})
 		})
-		if len(pulls) == 0 {
-			return nil, false, err
+		for _, pull := range pulls {
+			if pull.GetHead().GetRef() == o.Branch() { // a filter that is not understood is ignored
+				return pull, true, nil
+			}
 		}
-		return pulls[0], true, nil
+		return nil, false, err
 	}
 	pull, found, err := find()
 	if err != nil {

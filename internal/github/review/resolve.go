@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ type resolution struct {
 	err      error
 }
 
-// Resolve replies in one of our open threads and resolves it. Without the permission, it only replies.
+// Resolve replies in one of our open threads and resolves it. If GitHub refuses that, it only replies.
 func (r *Reviewer) Resolve(ctx context.Context, id, reply string) (resolved bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -44,7 +43,7 @@ func (r *Reviewer) resolve(ctx context.Context, t thread, reply string) (resolve
 		ID string `json:"id"`
 	}{t.ID})
 	switch resolved = err == nil; {
-	case api.Status(err) == http.StatusForbidden:
+	case api.Refused(err):
 		r.Warn("A thread gets a reply but stays open: %v", err)
 		reply = cmp.Or(reply, fmt.Sprintf("Addressed as of %.7s.", r.Pull.Head))
 	case err != nil || reply == "":

@@ -92,9 +92,10 @@ func (r *Reviewer) Load(ctx context.Context) {
 	}
 }
 
-// Reviewed reports whether this job has reviewed the head.
+// Reviewed reports whether this job has reviewed the head, and left no dismissal undone.
 func (r *Reviewer) Reviewed() bool {
-	return slices.ContainsFunc(r.history.ours, func(review *github.PullRequestReview) bool { return review.GetCommitID() == r.Pull.Head })
+	return len(r.history.dismissible()) == 0 &&
+		slices.ContainsFunc(r.history.ours, func(review *github.PullRequestReview) bool { return review.GetCommitID() == r.Pull.Head })
 }
 
 // FollowUp returns what the earlier reviews have left open, and what has been pushed since.

@@ -20,14 +20,27 @@ const (
 	pending          = "PENDING"
 )
 
+// lifts ends the key of a review whose verdict withdraws its owner's block.
+const lifts = "-lifts"
+
 // history is what our login has said on the pull request.
 type history struct {
 	ours      []*github.PullRequestReview // submitted, with our marker, oldest first
 	standing  *github.PullRequestReview   // our latest decisive one, which may be a dismissed one
 	contested bool                        // another job's or profile's block stands
+
+	newest    *github.PullRequestReview   // the login's latest decisive one, which alone counts for GitHub
+	withdrawn []*github.PullRequestReview // blocks, of any job, that have been given up but not yet dismissed
 }
 
-func (h history) blocking() bool { return h.standing.GetState() == changesRequested }
+func (h history) blocking() bool {
+	return h.standing.GetState() == changesRequested && !slices.Contains(h.withdrawn, h.standing)
+}
+
+// dismissible spares the newest block while it holds the pull request for another job's older one.
+func (h history) dismissible() []*github.PullRequestReview {
+	return slices.DeleteFunc(slices.Clone(h.withdrawn), func(block *github.PullRequestReview) bool { return h.contested && block == h.newest })
+}
 
 // said reports whether a review of ours since the standing one has a key with this start.
 func (h history) said(key string) (*github.PullRequestReview, bool) {
@@ -48,7 +61,7 @@ func (r *Reviewer) readHistory(ctx context.Context) (history, error) {
 		return history{}, err
 	}
 	var h history
-	latest := map[marker.Owner]*github.PullRequestReview{}
+	latest, lifted := map[marker.Owner]*github.PullRequestReview{}, map[marker.Owner]bool{}
 	for _, review := range reviews {
 		if self, err := c.IsSelf(ctx, api.AuthorOf(review.User)); err != nil {
 			return history{}, err
@@ -63,12 +76,20 @@ func (r *Reviewer) readHistory(ctx context.Context) (history, error) {
 			h.ours = append(h.ours, review)
 		}
 		if slices.Contains([]string{approved, changesRequested, dismissed}, review.GetState()) {
-			latest[m.Owner] = review
+			h.newest, latest[m.Owner], lifted[m.Owner] = review, review, false
+		} else if strings.HasSuffix(m.Key, lifts) {
+			lifted[m.Owner] = true
 		}
 	}
 	h.standing = latest[r.Owner]
 	for owner, review := range latest {
-		h.contested = h.contested || owner != r.Owner && review.GetState() == changesRequested
+		switch {
+		case review.GetState() != changesRequested:
+		case lifted[owner]:
+			h.withdrawn = append(h.withdrawn, review)
+		case owner != r.Owner:
+			h.contested = true
+		}
 	}
 	return h, nil
 }
@@ -84,10 +105,10 @@ func (r *Reviewer) readThreads(ctx context.Context) ([]thread, error) {
 	all, err := r.Client.Threads(ctx, r.Pull.Number)
 	var open []thread
 	for _, t := range all {
-		if t.IsResolved || len(t.First.Nodes) == 0 {
+		if t.IsResolved || len(t.Comments.Nodes) == 0 {
 			continue
 		}
-		first := t.First.Nodes[0]
+		first := t.Comments.Nodes[0]
 		if ours, err := r.Client.Wrote(ctx, first.Author.Author(), first.Body, r.inlineMarker()); err != nil {
 			return nil, err
 		} else if ours {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
@@ -57,8 +58,8 @@ func (r *Reviewer) Submit(ctx context.Context, succeeded bool) (Result, error) {
 	s.inline, s.missed = r.sort(r.draft.Comments)
 	r.decide(ctx, s)
 	url, err := r.post(ctx, s)
-	if err == nil && s.lift && s.event != Approve {
-		err = r.dismiss(ctx)
+	if err == nil && (s.lift && s.event != Approve || len(r.history.withdrawn) > 0) {
+		err = r.dismissWithdrawn(ctx, s.lift && s.event != Approve)
 	}
 	return Result{s.verdict, url}, err
 }
@@ -113,13 +114,16 @@ func (r *Reviewer) create(ctx context.Context, s *submission) (*github.PullReque
 	body := r.body(s)
 	sum := sha256.Sum256([]byte(string(s.verdict) + body))
 	content := fmt.Sprintf("%x-", sum[:8])
-	if _, said := r.history.said(content); s.event == Remark && len(s.inline) == 0 && (said || body == "" && s.note == "") {
+	if _, said := r.history.said(content); s.event == Remark && !s.lift && len(s.inline) == 0 && (said || body == "" && s.note == "") {
 		return nil, nil
 	}
 	if body = strings.TrimSpace(s.note + "\n\n" + body); body == "" && len(s.inline) > 0 {
 		body = "See the comments on the diff."
 	}
 	m := marker.Marker{Owner: r.Owner, Key: content + rand.Text()[:8]}
+	if s.lift {
+		m.Key += lifts
+	}
 	request := &github.PullRequestReviewRequest{CommitID: &r.Pull.Head, Event: new(strings.ToUpper(string(s.event))), Body: new(m.Stamp(body))}
 	for _, c := range s.inline {
 		draft := &github.DraftReviewComment{Path: &c.Path, Line: &c.Line, Side: &c.Side, Body: new(r.inlineMarker().Stamp(r.Clean.Markdown(c.Body, textLimit)))}
@@ -154,16 +158,38 @@ func (r *Reviewer) body(s *submission) string {
 	return strings.TrimSpace(strings.Join(parts, "\n\n"))
 }
 
-func (r *Reviewer) dismiss(ctx context.Context) error {
-	c, request := r.Client, github.PullRequestDismissReviewRequest{Message: "The requested changes were made as of " + r.Pull.Head + "."}
-	_, err := api.Create(ctx, c, api.PullRequestsWrite, func() (*github.PullRequestReview, *github.Response, error) {
-		return c.REST.PullRequests.DismissReview(ctx, c.Owner, c.Repo, r.Pull.Number, r.history.standing.GetID(), request)
-	}, func() (*github.PullRequestReview, bool, error) {
-		h, err := r.readHistory(ctx)
-		return nil, !h.blocking(), err
-	})
+// dismissWithdrawn reads the reviews anew: of two jobs that withdraw at once, one then sees both.
+func (r *Reviewer) dismissWithdrawn(ctx context.Context, lift bool) (err error) {
+	h, unread := r.readHistory(ctx)
+	if unread != nil {
+		h = r.history
+	}
+	if lift && h.blocking() { // the listing lacks what we have just posted
+		h.withdrawn = append(h.withdrawn, h.standing)
+	}
+	for _, block := range h.dismissible() {
+		err = errors.Join(err, r.dismiss(ctx, block.GetID()))
+	}
 	if err != nil {
 		return fmt.Errorf("our request for changes still stands, since it could not be dismissed: %w", err)
+	}
+	return nil
+}
+
+func (r *Reviewer) dismiss(ctx context.Context, id int64) error {
+	c, request := r.Client, github.PullRequestDismissReviewRequest{Message: "The requested changes were made as of " + r.Pull.Head + "."}
+	_, err := api.Do(ctx, c, api.PullRequestsWrite, func() (*github.PullRequestReview, *github.Response, error) {
+		return c.REST.PullRequests.DismissReview(ctx, c.Owner, c.Repo, r.Pull.Number, id, request)
+	})
+	if err == nil {
+		return nil
+	}
+	// An earlier attempt, or another job, may have done it.
+	stands := func(review *github.PullRequestReview) bool {
+		return review.GetID() == id && review.GetState() == changesRequested
+	}
+	if h, unread := r.readHistory(ctx); unread != nil || stands(h.standing) || slices.ContainsFunc(h.withdrawn, stands) {
+		return err
 	}
 	return nil
 }

@@ -100,19 +100,15 @@ func number(argument any) int {
 
 func connection(nodes []object) field {
 	return func(arguments object) any {
-		start, end := number(arguments["after"]), len(nodes)
-		if last := number(arguments["last"]); last > 0 {
-			start = max(0, end-last)
-		} else {
-			end = min(end, start+number(arguments["first"]))
-		}
+		start := number(arguments["after"])
+		end := min(len(nodes), start+number(arguments["first"]))
 		return object{"nodes": nodes[start:end], "pageInfo": object{"hasNextPage": end < len(nodes), "endCursor": strconv.Itoa(end)}}
 	}
 }
 
 func remark(id int64, author, body string, created, edited time.Time) object {
 	o := object{
-		"fullDatabaseId": fmt.Sprint(id), "body": body, "url": "https://example.com/", "createdAt": created, "publishedAt": created, "lastEditedAt": nil,
+		"fullDatabaseId": fmt.Sprint(id), "body": body, "publishedAt": created, "lastEditedAt": nil,
 		"author": object{"__typename": user(author)["type"], "login": strings.TrimSuffix(author, "[bot]")},
 	}
 	if edited.After(created) {

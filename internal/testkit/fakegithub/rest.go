@@ -185,7 +185,7 @@ func (s *Server) getPull(c *call) (int, any) {
 func (s *Server) listPulls(c *call) (int, any) {
 	var items []object
 	for _, i := range s.Issues {
-		if !i.Closed && !i.Fork && "org:"+i.Branch == c.FormValue("head") {
+		if i.Branch != "" && !i.Closed && (s.NoFilters || !i.Fork && "org:"+i.Branch == c.FormValue("head")) {
 			items = append(items, s.pull(i))
 			delete(items[len(items)-1], "commits")
 		}

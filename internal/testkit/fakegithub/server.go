@@ -40,6 +40,7 @@ type Server struct {
 	Denied       []string // lines of `permissions:` that the token lacks
 	NoApprovals  bool     // Actions may not approve
 	NoActivities bool     // the fork's pushes cannot be listed
+	NoFilters    bool     // all pull requests are listed, whatever was asked
 
 	t      testing.TB
 	spec   *openapi3.T
@@ -116,6 +117,9 @@ func Start(t testing.TB) *Server {
 	}
 	byComment.Handle("/", mux)
 	mux.HandleFunc("POST /api/graphql", s.serveGraphQL)
+	mux.HandleFunc("GET /api/v3/user", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, http.StatusForbidden, object{"message": "Resource not accessible by integration"})
+	})
 	mux.HandleFunc("/org/repo.git/", s.serveGit)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("no route for %s %s", r.Method, r.URL)
