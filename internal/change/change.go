@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,10 +102,10 @@ func (t *Tracker) ask(ctx context.Context, order inside.Order, read func(io.Read
 	readErr := make(chan error, 1)
 	go func() {
 		readErr <- read(answer)
-		answer.Close()
+		_ = answer.Close() // never fails
 	}()
 	exit, err := process.Wait()
-	stdout.Close()
+	_ = stdout.Close()
 	switch readErr := <-readErr; {
 	case ctx.Err() != nil:
 		return errors.Join(ctx.Err(), context.Cause(ctx))
@@ -142,9 +143,7 @@ func (c *Change) read(r *bufio.Reader, secrets *redact.Redactor, contents bool) 
 	if _, err := io.ReadFull(r, c.Patch); err != nil {
 		return err
 	}
-	if secrets.Contains(c.Patch) {
-		c.blame(secrets)
-	}
+	c.searchPatch(secrets)
 	return nil
 }
 
@@ -163,20 +162,27 @@ func (c *Change) add(f File, secrets *redact.Redactor, keepContent bool) {
 	c.Files = append(c.Files, f)
 }
 
-// blame finds out whether the secret in the patch is on an added line.
-func (c *Change) blame(secrets *redact.Redactor) {
-	c.ShowsSecret = true
+// searchPatch also reads the lines without their marks, which would break up a
+// secret in a form that is wrapped, as base64 is.
+func (c *Change) searchPatch(secrets *redact.Redactor) {
+	c.ShowsSecret = c.ShowsSecret || secrets.Contains(c.Patch)
+	var text []byte
 	for section := range bytes.SplitSeq(c.Patch, []byte("\ndiff --git ")) {
 		_, section, _ = bytes.Cut(section, []byte("\n+++ "))
 		name, hunks, _ := bytes.Cut(section, []byte("\n"))
-		var added []byte
-		for line := range bytes.Lines(hunks) {
-			if line[0] == '+' {
-				added = append(added, line[1:]...)
+		holdsSecret := func(marks string) bool {
+			text = slices.Grow(text[:0], len(hunks))
+			for line := range bytes.Lines(hunks) {
+				if strings.IndexByte(marks, line[0]) >= 0 {
+					text = append(text, line[1:]...)
+				}
 			}
+			return secrets.Contains(text)
 		}
-		if secrets.Contains(added) {
+		if holdsSecret("+") {
 			c.AddsSecret = append(c.AddsSecret, strings.TrimPrefix(strings.Trim(string(name), "\"\t"), "b/"))
+		} else if holdsSecret(" -") || holdsSecret(" +") {
+			c.ShowsSecret = true
 		}
 	}
 }

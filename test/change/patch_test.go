@@ -142,3 +142,20 @@ func TestThePatchFlag(t *testing.T) {
 		t.Error("the patch followed the command's link")
 	}
 }
+
+func TestASecretThatIsWrappedOverLinesKeepsThePatchBack(t *testing.T) {
+	secret := strings.Repeat("wrapped-canary-4d97e2b6", 4)
+	for script, code := range map[string]int{"printf %s $S | base64 >new": 125, "rm old": 0} {
+		r := testkit.NewRunner(t, testkit.Default())
+		r.Env["S"] = secret
+		r.Step("printf %s $S | base64 >old")
+		if res := r.Action(testkit.Inputs{"run": script, "pass-env": "S", "mask": secret}).Exits(code).Says("no patch", "secret"); res.Outputs["patch-file"] != "" {
+			t.Error(res)
+		}
+	}
+}
+
+func TestAFileThatCannotBeRead(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.CLI("run", "--patch", "../out.patch", "--run", "echo x >locked; chmod 0 locked").Exits(125).Says("locked cannot be read", ".gitignore")
+}

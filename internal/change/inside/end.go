@@ -3,6 +3,7 @@ package inside
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/org/infraweaver/internal/paths"
 )
@@ -81,7 +84,7 @@ func (m *memory) compare(t *tree, a *answer) error {
 	}
 	files, base, err := t.diff(suspects)
 	if err != nil {
-		return err
+		return cmp.Or(m.findUnreadable(t, suspects), err)
 	}
 	kept := m.record(t, a, files)
 	if a.TooLarge {
@@ -103,6 +106,16 @@ func (m *memory) compare(t *tree, a *answer) error {
 		return nil
 	}
 	return err
+}
+
+// findUnreadable explains the likeliest failure of git better than git does.
+func (m *memory) findUnreadable(t *tree, suspects []suspect) error {
+	for _, s := range suspects {
+		if path := filepath.Join(t.Root, s.name); s.info != nil && s.info.Mode().IsRegular() && unix.Access(path, unix.R_OK) != nil {
+			return fmt.Errorf("%s cannot be read; leave it readable, or put it in .gitignore", paths.Relative(m.Workspace, path))
+		}
+	}
+	return nil
 }
 
 // withinBudget sets apart what is too large to be read, and so rules a patch
