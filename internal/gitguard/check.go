@@ -27,9 +27,9 @@ type Baseline struct {
 	Known map[string]string
 }
 
-// Baseline returns the survey's part of it.
+// Baseline returns the survey's part of it, less what is yet to be hidden.
 func (s *Survey) Baseline() Baseline {
-	return Baseline{Guarded: slices.Concat(s.dotGits, s.folders, s.Hidden), Known: s.known}
+	return Baseline{Guarded: slices.Concat(s.dotGits, s.folders), Known: s.known}
 }
 
 // A Finding is something that the command planted.
@@ -69,7 +69,9 @@ func (b Baseline) Check(aside string) ([]Finding, error) {
 	for i, root := range b.Roots {
 		m, err := newMover(root, aside, len(findings))
 		if err != nil {
-			errs = append(errs, err)
+			if !errors.Is(err, fs.ErrNotExist) { // removed since a kill, with all that was in it
+				errs = append(errs, err)
+			}
 			continue
 		}
 		c := &checker{Baseline: b, mover: m, done: map[string]bool{}}
@@ -132,27 +134,57 @@ func (c *checker) checkAbsent(path string) {
 	}
 }
 
-// checkDotGit disarms the folder that a new .git is or names. If that is not
-// ours to disarm, the .git goes.
+// checkDotGit disarms the folder that a new .git is or names.
 func (c *checker) checkDotGit(dotGit string) {
 	c.unlock(filepath.Dir(dotGit))
-	gitDir, err := paths.Resolve(dotGit)
-	if err == nil && !gitDir.IsDir() {
-		gitDir, err = c.resolveFile(dotGit, "gitdir: ", filepath.Dir(dotGit))
-	}
-	if err != nil || !c.canDisarm(gitDir) {
-		c.move(dotGit, "a pointer to a git folder elsewhere")
+	if info, err := os.Lstat(dotGit); err == nil && info.IsDir() {
+		c.disarm(dotGit)
 		return
 	}
-	c.disarm(gitDir.Path)
+	c.checkPointer(dotGit, "gitdir: ", "HEAD")
 }
 
-func (c *checker) resolveFile(file, prefix, base string) (paths.Resolved, error) {
+// checkPointer disarms the folder that a file names. The file stays only if the
+// next run will guard that folder, which it knows by sign, and the whole way to
+// it. Otherwise that run's command could lead the pointer elsewhere.
+func (c *checker) checkPointer(file, prefix, sign string) {
+	base := filepath.Dir(file)
 	target, err := pointer(file, prefix, base)
-	if err != nil {
-		return paths.Resolved{}, err
+	var dir paths.Resolved
+	if err == nil {
+		dir, err = paths.Resolve(target)
 	}
-	return paths.Resolve(target)
+	if err == nil && c.canDisarm(dir) {
+		c.disarm(dir.Path)
+		written := strings.TrimPrefix(target, base+"/")
+		if !isLink(file) && len(dir.Links) == 0 && filepath.Clean(written) == written && exists(filepath.Join(dir.Path, sign)) {
+			return
+		}
+	}
+	c.move(file, "a pointer to a git folder elsewhere")
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == fs.ModeSymlink
+}
+
+// moveLinks takes the links that the next run's view of a git folder would follow.
+func (c *checker) moveLinks(dir string) {
+	c.unlock(dir)
+	parts := []string{"objects", "objects/info", "logs", "logs/refs", "logs/refs/stash", "lfs", "lfs/objects"}
+	children, _ := os.ReadDir(dir) // the scan reports a folder that cannot be read
+	for _, child := range children {
+		if isShownWhole(child.Name()) {
+			parts = append(parts, child.Name())
+		}
+	}
+	for _, part := range parts {
+		path := filepath.Join(dir, part)
+		if c.unlock(filepath.Dir(path)); isLink(path) {
+			c.move(path, "a link in a new git folder")
+		}
+	}
 }
 
 // canDisarm also asks that no link on the way lies outside, as those in /proc
@@ -167,6 +199,7 @@ func (c *checker) disarm(dir string) {
 		return
 	}
 	c.done[dir] = true
+	c.moveLinks(dir)
 	for _, part := range armedParts {
 		path := filepath.Join(dir, part)
 		c.unlock(filepath.Dir(path))
@@ -181,11 +214,7 @@ func (c *checker) disarm(dir string) {
 				c.move(path, "hooks in a new git folder")
 			}
 		case "commondir":
-			if common, err := c.resolveFile(path, "", dir); err == nil && c.canDisarm(common) {
-				c.disarm(common.Path)
-			} else {
-				c.move(path, "a pointer to a git folder elsewhere")
-			}
+			c.checkPointer(path, "", "objects")
 		case "rebase-merge":
 			c.move(path, "commands for a rebase to run")
 		default:

@@ -86,3 +86,17 @@ func TestAViewHasNoCredentials(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatCountsAsACredential(t *testing.T) {
+	const long = "a-name-of-twenty-four-ch"
+	for config, want := range map[string]int{
+		`[url "https://` + long + `@example.com/"] insteadOf = x`:                    1,
+		`[remote "o"] url = https://` + long + `@example.com/` + long + `/_git/repo`: 0,
+		`[core] askPass = /usr/bin/ssh-askpass`:                                      0,
+	} {
+		entries, err := parseConfig(config)
+		if got := secretsIn(entries); err != nil || len(got) != want {
+			t.Errorf("%s: got %q, %v", config, got, err)
+		}
+	}
+}

@@ -75,12 +75,14 @@ func secretsIn(entries []entry) []string {
 	for _, e := range entries {
 		if e.subsection != nil {
 			found = append(found, redact.URLCredentials(*e.subsection)...)
+			found = append(found, tokenAsUser(*e.subsection))
 		}
 		value := e.text()
 		found = append(found, redact.URLCredentials(value)...)
 		switch key := strings.ToLower(e.key); {
 		case key == "extraheader":
 			found = append(found, headerSecrets(value)...)
+		case key == "askpass": // a program
 		case strings.HasSuffix(key, "token"), strings.HasSuffix(key, "password"), strings.HasSuffix(key, "pass"):
 			found = append(found, value)
 		case holdsURL(e):
@@ -94,12 +96,13 @@ func secretsIn(entries []entry) []string {
 	return slices.DeleteFunc(found, func(s string) bool { return len(s) < redact.MinLength })
 }
 
-// tokenAsUser returns the user of a URL, if it is too long to be a person's name.
+// tokenAsUser returns the user of a URL, if it is too long to be a person's
+// name. Azure DevOps has the organisation there, and again in the path.
 func tokenAsUser(url string) string {
 	const longestName = 19
 	_, rest, _ := strings.Cut(url, "://")
 	user, _, _ := strings.Cut(rest[:max(strings.LastIndexByte(rest, '@'), 0)], ":")
-	if len(user) <= longestName || strings.Contains(user, "/") {
+	if len(user) <= longestName || strings.Contains(user, "/") || strings.Contains(rest, "/"+user+"/") {
 		return ""
 	}
 	return user

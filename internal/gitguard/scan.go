@@ -2,6 +2,7 @@ package gitguard
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -41,7 +42,7 @@ func (s *sightings) scan(root, start string, skip []string, inside bool) error {
 	}
 	fswalk.Walk(fd, start, func(d *fswalk.Dir, enter func(string)) {
 		// git cannot use a folder whose path is too long, nor one that has gone.
-		if d.Err != nil && d.Err != unix.ENAMETOOLONG && d.Err != unix.ENOENT {
+		if d.Err != nil && !errors.Is(d.Err, unix.ENAMETOOLONG) && !errors.Is(d.Err, unix.ENOENT) {
 			note(&s.closed, d.Path)
 		}
 		var has signs

@@ -52,6 +52,7 @@ type Survey struct {
 	Links []paths.Link
 
 	roots   []string
+	skip    []string
 	home    string
 	folders []string // git folders to replace
 	trusted []string // those of them that may lead out of the roots
@@ -63,7 +64,7 @@ type Survey struct {
 // Find surveys the folders that a command will see.
 func Find(search Search) (*Survey, error) {
 	s := &Survey{
-		roots: append([]string{search.Workspace}, search.Others...), home: search.Home,
+		roots: append([]string{search.Workspace}, search.Others...), skip: search.Skip, home: search.Home,
 		known: map[string]string{}, configs: map[string][]entry{},
 	}
 	var seen sightings
@@ -80,6 +81,9 @@ func Find(search Search) (*Survey, error) {
 	s.Hidden, s.dotGits = seen.closed, slices.Compact(seen.dotGits)
 	for _, dotGit := range s.dotGits {
 		s.addRepo(dotGit, filepath.Dir(dotGit) == search.Workspace)
+	}
+	if !slices.Contains(s.dotGits, filepath.Join(search.Workspace, ".git")) {
+		s.guardEnclosing(search.Workspace)
 	}
 	for _, layout := range seen.layouts {
 		s.addLayout(layout)
@@ -122,15 +126,31 @@ func (s *Survey) addRepo(dotGit string, trusted bool) {
 	s.guardHooks(repo)
 }
 
+// guardEnclosing is for a workspace that is one folder of a repository. That is
+// not shown, but its hooks and included files may lie in the workspace.
+func (s *Survey) guardEnclosing(workspace string) {
+	for dir := filepath.Dir(workspace); dir != "/"; dir = filepath.Dir(dir) {
+		if dotGit := filepath.Join(dir, ".git"); exists(dotGit) {
+			outer := &Survey{home: s.home, configs: s.configs}
+			outer.addRepo(dotGit, true)
+			s.Fixed, s.HookPaths = append(s.Fixed, outer.Fixed...), append(s.HookPaths, outer.HookPaths...)
+			s.Hidden, s.Secrets = append(s.Hidden, outer.Hidden...), append(s.Secrets, outer.Secrets...)
+			return
+		}
+	}
+}
+
 // addLayout leaves a bare repository as ordinary files, since it is mostly a
 // tracked fixture, unless it holds a credential.
 func (s *Survey) addLayout(dir string) {
 	if paths.WithinAny(dir, s.folders) {
 		return
 	}
-	if entries, _ := readConfig(filepath.Join(dir, "config")); len(secretsIn(entries)) > 0 {
+	file := filepath.Join(dir, "config")
+	if entries, _ := readConfig(file); len(secretsIn(entries)) > 0 && !isLink(file) {
 		s.folders = append(s.folders, dir)
-		s.config(filepath.Join(dir, "config"), 0)
+		s.config(file, 0)
+		s.configs[file] = entries // its view shows nothing of what it includes, which the repository chose
 		return
 	}
 	s.known[dir] = fingerprint(dir)

@@ -78,7 +78,9 @@ func (v *viewer) show(dir string) {
 		case name == "config", name == "config.worktree":
 			v.write(filepath.Join(dir, name), v.configFor(dir, name))
 		case name == "FETCH_HEAD":
-			v.write(filepath.Join(dir, name), withoutSources(filepath.Join(dir, name)))
+			if source, ok := v.source(dir, name); ok {
+				v.write(filepath.Join(dir, name), withoutSources(source.Path))
+			}
 		case name == "objects":
 			v.showObjects(dir)
 		case name == "logs":
@@ -86,19 +88,43 @@ func (v *viewer) show(dir string) {
 		case name == "lfs":
 			v.showPart(dir, "lfs/objects")
 		case name == "shallow" && v.takesExtra(dir):
-		case strings.HasSuffix(name, "HEAD"), strings.HasPrefix(name, "sharedindex."),
-			slices.Contains([]string{"index", "refs", "packed-refs", "reftable", "shallow", "info", "commondir", "gitdir"}, name):
+		case isShownWhole(name):
 			v.showPart(dir, name)
 		}
 	}
 	v.add(plan.Folder, filepath.Join(dir, "hooks"), "")
 }
 
+func isShownWhole(name string) bool {
+	return strings.HasSuffix(name, "HEAD") || strings.HasPrefix(name, "sharedindex.") ||
+		slices.Contains([]string{"index", "refs", "packed-refs", "reftable", "shallow", "info", "commondir", "gitdir"}, name)
+}
+
 // source returns where a part of a git folder really is, if it may be shown.
+// A repository can track a whole bare layout, with links, and a mount's source
+// is read past all that covers it. So it must hold nothing that is withheld.
 func (v *viewer) source(dir, part string) (paths.Resolved, bool) {
-	r, err := paths.Resolve(paths.From(dir, part))
-	return r, err == nil && r.Info != nil &&
-		(paths.Within(r.Path, dir) || paths.WithinAny(r.Path, v.roots) || slices.Contains(v.trusted, dir))
+	path, trusted := paths.From(dir, part), slices.Contains(v.trusted, dir)
+	r, err := paths.Resolve(path)
+	if err != nil || r.Info == nil || v.overlaps(r.Path, v.Hidden) {
+		return r, false
+	}
+	if r.Path == path && paths.Within(path, dir) && (trusted || strings.Contains(path, "/.git/")) {
+		return r, true // git tracks no such path
+	}
+	holdsGitFolder := slices.ContainsFunc(v.folders, func(folder string) bool { return paths.Within(folder, r.Path) })
+	if holdsGitFolder || v.overlaps(r.Path, v.skip) {
+		return r, false
+	}
+	return r, trusted || filepath.Base(r.Path) == filepath.Base(path) && paths.WithinAny(r.Path, v.roots)
+}
+
+// overlaps reports whether path holds one of the withheld paths, or lies in one
+// that does not merely surround the command's folders, as HOME does.
+func (v *viewer) overlaps(path string, withheld []string) bool {
+	return slices.ContainsFunc(withheld, func(other string) bool {
+		return paths.Within(other, path) || paths.Within(path, other) && paths.WithinAny(other, v.roots)
+	})
 }
 
 func (v *viewer) showPart(dir, part string) {

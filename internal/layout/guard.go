@@ -1,11 +1,13 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/org/infraweaver/internal/config"
 	"github.com/org/infraweaver/internal/gitguard"
@@ -27,11 +29,15 @@ func (b *builder) guard(hidden []string) error {
 	}
 	b.addViews(git)
 	for _, path := range b.protectedPaths() {
-		b.protect(path, false)
+		if err := b.protect(path, false); err != nil {
+			return err
+		}
 	}
 	for _, path := range git.HookPaths {
 		// Tools such as husky write there again at each install.
-		b.protect(path, b.Files.GitMode == config.GitScratch)
+		if err := b.protect(path, b.Files.GitMode == config.GitScratch); err != nil {
+			return err
+		}
 	}
 	if err := b.openInWorkspace(git); err != nil {
 		return err
@@ -49,6 +55,8 @@ func (b *builder) guard(hidden []string) error {
 			b.cover(dir)
 		}
 	}
+	// Only what is really covered: the check must look at a hidden path that was not there.
+	b.Baseline.Guarded = append(b.Baseline.Guarded, b.Hidden...)
 	return nil
 }
 
@@ -62,7 +70,7 @@ func (b *builder) findGit(hidden []string) (*gitguard.Survey, error) {
 		return nil, err
 	}
 	baseline := git.Baseline()
-	b.Baseline.Guarded, b.Baseline.Known = append(baseline.Guarded, skip...), baseline.Known
+	b.Baseline.Guarded, b.Baseline.Known = append(baseline.Guarded, b.home, b.runner.temp), baseline.Known
 	b.Secrets = git.Secrets
 	for _, repo := range git.Repos {
 		if paths.Within(repo.WorkTree, b.Workspace.Path) {
@@ -103,25 +111,33 @@ func (b *builder) protectedPaths() []string {
 
 // protect fixes a path, unless write-paths opens it. Listing a folder above the
 // workspace does not.
-func (b *builder) protect(path string, throwAway bool) {
+func (b *builder) protect(path string, throwAway bool) error {
 	r, err := paths.Resolve(path)
-	if err != nil || paths.Within(b.Workspace.Path, r.Path) || slices.ContainsFunc(b.Writable, func(open string) bool {
+	if errors.Is(err, syscall.ELOOP) {
+		return fmt.Errorf("%s cannot be protected, because its symbolic links form a loop; remove them", path)
+	}
+	if err != nil || slices.ContainsFunc(b.Writable, func(open string) bool {
 		return paths.Within(r.Path, open) && (paths.Within(open, b.Workspace.Path) || open == r.Path)
 	}) {
-		return
+		return nil //nolint:nilerr // a folder that is closed to us is closed to the command
 	}
-	if b.Checkout.Dir != "" && paths.Within(r.Path, b.Workspace.Path) {
+	switch {
+	case paths.Within(b.Workspace.Path, r.Path):
+		b.tree.pinLinks(r.Links)
+	case b.Checkout.Dir != "" && paths.Within(r.Path, b.Workspace.Path):
 		b.Protected = append(b.Protected, r.Path)
-		return
+	default:
+		b.fix(r, throwAway)
 	}
-	b.fix(r, throwAway)
+	return nil
 }
 
 // fix keeps a path as it is on the host. One that does not exist cannot be
 // mounted, and is checked after the run.
 func (b *builder) fix(r paths.Resolved, throwAway bool) {
 	b.tree.pinLinks(r.Links)
-	if !b.tree.changeable(r.Path) {
+	// A mount below a sealed folder would show through its cover.
+	if !b.tree.changeable(r.Path) || paths.WithinAny(filepath.Dir(r.Path), b.runner.sealed) {
 		return
 	}
 	b.Protected = append(b.Protected, r.Path)

@@ -31,6 +31,8 @@ func (b *builder) addListed() error {
 		case r.Info == nil:
 			b.warnf("read-paths: %s does not exist, and is left out", r.Path)
 			continue
+		case r.Path == "/tmp":
+			return errors.New("read-paths: /tmp would leave the command no place for temporary files; list what you need in it")
 		case !b.tree.shows(r.Path) || b.tree.holder(r.Path).System && b.remapFor(r) != plan.RemapNever:
 			b.tree.add(plan.Mount{Kind: plan.Bind, Target: r.Path, Source: r.Path, Remap: b.remapFor(r)})
 		}

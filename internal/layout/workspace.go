@@ -43,9 +43,12 @@ func FindWorkspace(setting string, outer *env.Set) (Workspace, error) {
 	switch {
 	case !r.IsDir():
 		return w, fmt.Errorf("workspace: %q is not a folder; name one that exists", given)
-	case r.Path == "/", slices.Contains(systemFolders, r.Path), paths.WithinAny(r.Path, ownPlaces), filepath.IsAbs(home) && paths.Within(home, r.Path):
+	case r.Path == "/", slices.Contains(systemFolders, r.Path), r.Path == "/dev", paths.Within(r.Path, "/sys"),
+		paths.WithinAny(r.Path, ownPlaces), filepath.IsAbs(home) && paths.Within(home, r.Path):
 		return w, fmt.Errorf("workspace: %s would give the command the system or your home folder; "+
 			"run this in a project's folder, or name one with the workspace setting", r.Path)
+	case filepath.Base(r.Path) == ".git":
+		return w, fmt.Errorf("workspace: %s is git's own folder, which is never writable; name the work tree", r.Path)
 	}
 	w.Path, w.links = r.Path, r.Links
 	w.UID, w.GID = paths.Owner(r.Info)

@@ -57,11 +57,11 @@ func TestPlantedRepositories(t *testing.T) {
 func TestHarmlessRepositoriesStayAsTheyAre(t *testing.T) {
 	r := testkit.NewRunner(t, testkit.Default())
 	r.Step(`git init -q --bare fixture.git; git -C fixture.git config alias.x '!true'`)
-	res := r.Action(testkit.Inputs{"run": "git clone -q . dep; git init -q new"}).OK()
+	res := r.Action(testkit.Inputs{"run": "git clone -q . dep; git init -q new; git -C dep worktree add -q ../tree; git init -q --separate-git-dir new/.git/store apart"}).OK()
 	if len(res.Annotations("warning")) > 0 {
 		t.Error(res)
 	}
-	r.Step("git -C dep log; git -C dep fetch; git -C fixture.git x")
+	r.Step("git -C tree log; test -f apart/.git; git -C dep log; git -C dep fetch; git -C fixture.git x")
 }
 
 func TestProtectedPathsThatDidNotExist(t *testing.T) {
@@ -101,4 +101,25 @@ func TestCleanChecksAfterAKill(t *testing.T) {
 		}
 		r.CLI("clean").OK().Says("Cleared 0")
 	})
+}
+
+func TestCleanAfterTheWorkspaceHasGone(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.Step("mkdir gone")
+	p := r.Start(r.Command("run", "--workspace", "gone", "--run", "echo up; sleep 600"))
+	p.WaitFor("up\n")
+	p.Signal(os.Kill)
+	p.Wait()
+	r.Step("rmdir gone")
+	r.CLI("clean").OK().Says("Cleared 1")
+}
+
+func TestTheHooksOfARepositoryAroundTheWorkspace(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.Step(`mkdir -p web/hooks; echo : >web/hooks/pre-commit; git config core.hooksPath web/hooks; git config include.path ../web/more`)
+	r.Action(testkit.Inputs{"workspace": "web", "run": "touch free more; test ! -e ../.git; echo planted >hooks/pre-commit"}).
+		Exits(1).Says("Read-only file system", "a protected path: more")
+	if !r.Exists("web/free") || r.Exists("web/more") {
+		t.Error("the wrong file was moved")
+	}
 }
