@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/org/infraweaver/internal/env"
 	"github.com/org/infraweaver/internal/policy"
-	"github.com/org/infraweaver/internal/sandbox"
 	"github.com/org/infraweaver/internal/task"
 )
 
@@ -58,6 +56,9 @@ func runShell() Tool {
 			if a.Tail != nil {
 				lines = lineCount(*a.Tail)
 			}
+			if !a.Background {
+				defer call.Session.Server.restock()
+			}
 			return call.RunTask(ctx, spec, lines)
 		},
 	}.Tool()
@@ -83,14 +84,14 @@ func (a shellArgs) check() error {
 
 func (a shellArgs) starter(s *Server) func(task.Streams) (task.Process, error) {
 	return func(streams task.Streams) (task.Process, error) {
-		c := sandbox.Command{Env: a.environment(s.Env), Dir: s.Dir, Stdout: streams.Stdout, Stderr: streams.Stderr}
-		c.Argv, c.Stdin = bash(a.Command, streams.Stdin)
+		c := bashCommand(a.Command, streams)
+		c.Env, c.Dir = a.environment(s.Env), s.Dir
 		if path.IsAbs(a.Cwd) {
 			c.Dir = a.Cwd
 		} else if a.Cwd != "" {
 			c.Dir += "/" + a.Cwd // not cleaned: the kernel knows what .. is after a symlink
 		}
-		p, err := s.Sandbox.Start(c)
+		p, err := s.startShell(c)
 		if err != nil && a.Cwd != "" {
 			return nil, fmt.Errorf("nothing was run; check that cwd is a folder in the sandbox: %w", err)
 		} else if err != nil {
@@ -109,18 +110,4 @@ func (a shellArgs) environment(base []string) []string {
 		set.Set(name, a.Env[name])
 	}
 	return set.List()
-}
-
-// bash returns how to run a script. One that is too long for an argument goes
-// ahead of the command's input.
-func bash(script string, stdin io.Reader) ([]string, io.Reader) {
-	if len(script) > maxArgument {
-		ahead := []io.Reader{strings.NewReader(script)}
-		if stdin != nil {
-			ahead = append(ahead, stdin)
-		}
-		stdin = io.MultiReader(ahead...)
-		script = fmt.Sprintf(`LC_ALL=C read -r -N %d && eval "unset REPLY; $REPLY"`, len(script))
-	}
-	return []string{"bash", "--noprofile", "--norc", "-c", "--", script}, stdin
 }

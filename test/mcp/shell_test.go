@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"unicode/utf8"
 
@@ -24,6 +25,31 @@ func TestResult(t *testing.T) {
 	if res := c.Shell("-x"); res.ExitCode != 127 {
 		t.Errorf("got %s", res)
 	}
+}
+
+func TestSpareShellIsLikeANewOne(t *testing.T) {
+	r := newRunner(t)
+	r.Mkdir("sub")
+	c := mcpclient.Start(t, r, "--working-directory", "sub")
+	c.Shell("true").OK()
+	for _, script := range []string{
+		" echo \"$0 $# $LINENO ${REPLY-unset} $-\" 'a\\b\x01é'\necho $LINENO  ", "set -e; false; echo not reached", "nonesuch",
+		"readlink /proc/self/fd/0", "cat <<E\nhere\nE", "trap 'echo bye' EXIT; exit 4", `echo "$BASH_EXECUTION_STRING"`,
+	} {
+		awaitSpare(t, r)
+		got, want := c.Shell(script), r.Run(r.Program("bash", "--noprofile", "--norc", "-c", script))
+		if got.Stdout != want.Stdout || got.Stderr != want.Stderr || got.ExitCode != want.Code {
+			t.Errorf("%q: got %s\nwant %s", script, got, want)
+		}
+	}
+
+	awaitSpare(t, r)
+	check(t, os.Remove(r.Path("sub")))
+	r.WriteFile("sub/file", "in the new folder")
+	c.Shell("cat file").OK().Says("in the new folder")
+
+	check(t, syscall.Kill(awaitSpare(t, r), syscall.SIGKILL))
+	testkit.Eventually(t, "a shell in its place", func() bool { return c.Shell("echo fine").Stdout == "fine\n" })
 }
 
 func TestCommandsHaveTheGuarantees(t *testing.T) {
@@ -150,6 +176,7 @@ func TestBadArgumentsStartNothing(t *testing.T) {
 func TestLargeMessages(t *testing.T) {
 	c, _ := start(t)
 	large := strings.Repeat("é", 2_500_000)
+	c.Shell("wc -c <<<'" + large + "'").OK().Says("5000001")
 	id := c.Background("wc -c <<<'" + large + "'; wc -c")
 	c.Call("task_input", args{"task_id": id, "data": large, "close": true}).OK()
 	if res := awaitEnd(c, id).OK(); res.Output != "5000001\n5000000\n" {
@@ -191,13 +218,14 @@ func TestFinalStatusComesWithTheWholeLog(t *testing.T) {
 }
 
 func TestCommandsLeaveNoDescriptors(t *testing.T) {
-	c, _ := start(t)
+	c, r := start(t)
 	descriptors := func(rounds int) int {
 		for range rounds {
 			c.Shell("echo out; echo err >&2").OK()
 			c.Call("run_shell", args{"command": "true", "cwd": "missing", "background": true}).Fails()
 			awaitEnd(c, c.Background("echo out")).OK()
 		}
+		awaitSpare(t, r)
 		entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", c.Server.Pid()))
 		check(t, err)
 		return len(entries)
