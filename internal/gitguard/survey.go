@@ -48,6 +48,8 @@ type Survey struct {
 	HookPaths []string
 	// Hidden are included files with credentials, and folders that could not be searched.
 	Hidden []string
+	// Bare are the bare repositories that get a view, in which other files are missing.
+	Bare []string
 	// Links are the symbolic links on the way to a git folder.
 	Links []paths.Link
 
@@ -141,19 +143,25 @@ func (s *Survey) guardEnclosing(workspace string) {
 }
 
 // addLayout leaves a bare repository as ordinary files, since it is mostly a
-// tracked fixture, unless it holds a credential.
+// tracked fixture, unless it holds a credential. What its config includes is
+// not followed: the repository could name any file, and so have it hidden.
 func (s *Survey) addLayout(dir string) {
 	if paths.WithinAny(dir, s.folders) {
 		return
 	}
+	s.known[dir] = fingerprint(dir)
 	file := filepath.Join(dir, "config")
-	if entries, _ := readConfig(file); len(secretsIn(entries)) > 0 && !isLink(file) {
-		s.folders = append(s.folders, dir)
-		s.config(file, 0)
-		s.configs[file] = entries // its view shows nothing of what it includes, which the repository chose
+	entries, _ := readConfig(file)
+	secrets := secretsIn(entries)
+	if len(secrets) == 0 || isLink(file) {
 		return
 	}
-	s.known[dir] = fingerprint(dir)
+	s.Secrets = append(s.Secrets, secrets...)
+	if slices.ContainsFunc(s.dotGits, func(dotGit string) bool { return paths.Within(dotGit, dir) }) {
+		s.Hidden = append(s.Hidden, file) // a view would take the work tree's place
+		return
+	}
+	s.folders, s.Bare, s.configs[file] = append(s.folders, dir), append(s.Bare, dir), entries
 }
 
 func (s *Survey) guardHooks(repo Repo) {

@@ -72,6 +72,9 @@ func (b *builder) findGit(hidden []string) (*gitguard.Survey, error) {
 	baseline := git.Baseline()
 	b.Baseline.Guarded, b.Baseline.Known = append(baseline.Guarded, b.home, b.runner.temp), baseline.Known
 	b.Secrets = git.Secrets
+	for _, dir := range git.Bare {
+		b.warnf("%s is a bare repository with a credential, so the command sees only git's own files in it, and cannot change them", dir)
+	}
 	for _, repo := range git.Repos {
 		if paths.Within(repo.WorkTree, b.Workspace.Path) {
 			b.Repos = append(b.Repos, repo)

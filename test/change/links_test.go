@@ -74,9 +74,22 @@ func TestAHiddenLinkThatLeadsNowhereShieldsNothing(t *testing.T) {
 	}
 }
 
+func TestATrackedLayoutHidesNothingElse(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.Step(layoutIn + "layout .; layout x; git config -f x/config include.path ../README.md; echo '!' >README.md")
+	r.Action(testkit.Inputs{"run": "cat README.md config"}).OK().Sets("result", "!").Says("/x is a bare repository")
+}
+
+func TestABareWorkspaceKeepsItsConfig(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.Step("git clone -q --bare . ../mirror; git -C ../mirror config http.extraheader 'a: link-canary'")
+	r.Action(testkit.Inputs{"workspace": "../mirror", "run": "git log >/dev/null; " + findCanary}).OK().Sets("result", "none")
+	r.Step("grep -q link-canary ../mirror/config")
+}
+
 func TestAnIncludedLinkShieldsNothing(t *testing.T) {
 	r := testkit.NewRunner(t, testkit.Default())
-	r.Step(layoutIn + "layout x; git config -f x/config include.path ../sub; ln -s .. sub")
+	r.Step("git config include.path ../sub; ln -s .. sub")
 	r.Action(testkit.Inputs{"run": arm + "rm sub; repo sub; arm sub/.git"}).OK().Says("sub/.git/config")
 }
 
