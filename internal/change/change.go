@@ -7,7 +7,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/org/infraweaver/internal/change/inside"
+	"github.com/org/infraweaver/internal/codec"
 	"github.com/org/infraweaver/internal/output"
 	"github.com/org/infraweaver/internal/redact"
 	"github.com/org/infraweaver/internal/sandbox"
@@ -83,15 +83,11 @@ func (t *Tracker) End(ctx context.Context, secrets *redact.Redactor, contents bo
 }
 
 func (t *Tracker) ask(ctx context.Context, order inside.Order, read func(io.Reader) error) error {
-	var stdin bytes.Buffer
-	if err := gob.NewEncoder(&stdin).Encode(order); err != nil {
-		return err
-	}
 	var stderr output.Tail
 	answer, stdout := io.Pipe()
 	process, err := t.box.Start(sandbox.Command{
 		Argv: []string{plan.Self, inside.Command}, Dir: "/", Private: t.private,
-		Stdin: &stdin, Stdout: stdout, Stderr: &stderr,
+		Stdin: bytes.NewReader(codec.Frame(order)), Stdout: stdout, Stderr: &stderr,
 	})
 	if err != nil {
 		return err
@@ -117,9 +113,8 @@ func (t *Tracker) ask(ctx context.Context, order inside.Order, read func(io.Read
 }
 
 func (c *Change) read(r *bufio.Reader, secrets *redact.Redactor, contents bool) error {
-	decoder := gob.NewDecoder(r)
-	var head inside.Head
-	if err := decoder.Decode(&head); err != nil {
+	head, err := codec.Read[inside.Head](r, MaxSize)
+	if err != nil {
 		return err
 	}
 	c.TooLarge, c.Protected = head.TooLarge, head.Protected
@@ -127,8 +122,8 @@ func (c *Change) read(r *bufio.Reader, secrets *redact.Redactor, contents bool) 
 		return errors.New("the change is beyond its limits")
 	}
 	for range head.Files {
-		var f File
-		if err := decoder.Decode(&f); err != nil {
+		f, err := codec.Read[File](r, 2*MaxSize)
+		if err != nil {
 			return err
 		}
 		if !fs.ValidPath(strings.ToValidUTF8(f.Path, "?")) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/infraweaver/internal/job"
+	"github.com/org/infraweaver/internal/sandbox/spawn"
 )
 
 // A status is where a subcommand leaves the program's exit status.
@@ -15,6 +16,7 @@ type status struct{ code int }
 
 // Main runs the program, and returns its exit status.
 func Main() int {
+	defer spawn.DismissUnused()
 	exit := new(status)
 	root := &cobra.Command{
 		Use:   "infraweaver",
@@ -24,8 +26,20 @@ func Main() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(runCommand(exit))
+	if len(os.Args) < 2 || os.Args[1] != "run" { // declaring the others would slow each run down
+		addOtherCommands(root, exit)
+	}
+	completeBuiltins(root, os.Args[1:])
+	if cmd, err := root.ExecuteC(); err != nil {
+		fmt.Fprintf(os.Stderr, "infraweaver: error: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
+		return job.ExitRefused
+	}
+	return exit.code
+}
+
+func addOtherCommands(root *cobra.Command, exit *status) {
 	root.AddCommand(
-		runCommand(exit),
 		mcpCommand(exit),
 		callCommand(exit),
 		actionCommand(exit),
@@ -38,12 +52,6 @@ func Main() int {
 		profilesCommand(exit),
 		versionCommand(),
 	)
-	completeBuiltins(root, os.Args[1:])
-	if cmd, err := root.ExecuteC(); err != nil {
-		fmt.Fprintf(os.Stderr, "infraweaver: error: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
-		return job.ExitRefused
-	}
-	return exit.code
 }
 
 func newRequest() job.Request {

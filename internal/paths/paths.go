@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Within reports whether path is dir or lies below it. Both must be clean.
@@ -60,6 +62,9 @@ const maxLinks = 40
 // Resolve follows an absolute path as the kernel would. Unlike
 // filepath.EvalSymlinks, it names the links and accepts a missing end.
 func Resolve(path string) (Resolved, error) {
+	if r, ok := resolvePlain(path); ok {
+		return r, nil
+	}
 	r := Resolved{Path: "/"}
 	for rest := path; rest != ""; {
 		var name string
@@ -94,6 +99,20 @@ func Resolve(path string) (Resolved, error) {
 		r.Info, _ = os.Lstat("/")
 	}
 	return r, nil
+}
+
+// resolvePlain settles the usual path, which has no link, without a look at each part.
+func resolvePlain(path string) (Resolved, bool) {
+	if !filepath.IsAbs(path) || filepath.Clean(path) != path {
+		return Resolved{}, false
+	}
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return Resolved{Path: path}, err == unix.ENOENT
+	}
+	unix.Close(fd)
+	info, err := os.Lstat(path)
+	return Resolved{Path: path, Info: info}, err == nil && info.Mode().Type() != fs.ModeSymlink
 }
 
 // Owner returns the user and the group of a file.

@@ -8,10 +8,8 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/org/infraweaver/internal/sandbox/confine"
 	"github.com/org/infraweaver/internal/sandbox/plan"
+	"github.com/org/infraweaver/internal/sandbox/spawn"
 	"github.com/org/infraweaver/internal/sandbox/wire"
 )
 
@@ -70,6 +68,7 @@ type initProcess struct {
 }
 
 func launchFirst(o Options) (*initProcess, error) {
+	defer spawn.DismissUnused()
 	var refusals NoLauncherError
 	for _, l := range o.Launchers {
 		p, err := launch(l, o)
@@ -82,10 +81,10 @@ func launchFirst(o Options) (*initProcess, error) {
 }
 
 func launch(l Launcher, o Options) (p *initProcess, err error) {
-	ns := confine.Namespaces{HostNetwork: o.HostNetwork}
+	ns := spawn.Namespaces{HostNetwork: o.HostNetwork}
 	switch l {
 	case Direct:
-		if !hasSysAdmin() {
+		if !spawn.HasSysAdmin() {
 			return nil, errors.New("this process lacks CAP_SYS_ADMIN")
 		}
 		p, err = startInit(ns)
@@ -115,33 +114,21 @@ func launch(l Launcher, o Options) (p *initProcess, err error) {
 // else: it then stays root inside, and the init changes user as it does elsewhere.
 func idMap(inner, own int, user plan.User) []syscall.SysProcIDMap {
 	if os.Geteuid() == 0 && user.UID != plan.StandIn {
-		return []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: inner, HostID: inner, Size: 1}}
+		return append(spawn.OneID(0, 0), spawn.OneID(inner, inner)...)
 	}
-	return []syscall.SysProcIDMap{{ContainerID: inner, HostID: own, Size: 1}}
+	return spawn.OneID(inner, own)
 }
 
-func startInit(ns confine.Namespaces) (*initProcess, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+func startInit(ns spawn.Namespaces) (*initProcess, error) {
+	init, err := spawn.Supervised(ns)
 	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(pair[1])
-	pid, err := confine.Start(ns, pair[1])
-	if err != nil {
-		unix.Close(pair[0])
 		return nil, fmt.Errorf("create namespaces: %w", err)
 	}
-	return &initProcess{conn: wire.NewConn[wire.Request, wire.Reply](pair[0]), reap: func() { confine.Reap(pid) }}, nil
+	return &initProcess{conn: wire.NewConn[wire.Request, wire.Reply](init.Socket), reap: func() { spawn.Reap(init.Pid) }}, nil
 }
 
 // dismiss ends an init that nobody is listening to.
 func (p *initProcess) dismiss() {
 	p.conn.Close()
 	p.reap()
-}
-
-func hasSysAdmin() bool {
-	var sets [2]unix.CapUserData
-	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
-	return err == nil && sets[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
 }

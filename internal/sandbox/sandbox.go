@@ -6,12 +6,8 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"path/filepath"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/sandbox/plan"
@@ -41,12 +37,13 @@ type Sandbox struct {
 	user    plan.User
 	root    int
 
-	mu      sync.Mutex
-	lastID  uint64
-	waiting map[uint64]chan answer // nil once the init has ended
-	ended   chan struct{}
-	lastErr string // the init's last word
-	close   func() error
+	mu        sync.Mutex
+	listeners []int // on free ports, and not yet given out
+	lastID    uint64
+	waiting   map[uint64]chan answer // nil once the init has ended
+	ended     chan struct{}
+	lastErr   string // the init's last word
+	close     func() error
 }
 
 type answer struct {
@@ -118,11 +115,11 @@ func build(init *initProcess, design plan.Plan, hold *os.File) (s *Sandbox, noRe
 	}
 	s.close = sync.OnceValue(s.shutDown)
 	go s.receive()
-	a, err := s.ask(wire.Request{Op: wire.Build, Plan: design}, int(hold.Fd()))
+	a, err := s.ask(wire.Request{Op: wire.Build, Plan: design, Listeners: usualListeners}, int(hold.Fd()))
 	if err != nil {
 		return nil, a.NoRemap, errors.Join(fmt.Errorf("build the sandbox: %w", err), s.Close())
 	}
-	s.Built, s.root = a.Built, a.fds[0]
+	s.Built, s.root, s.listeners = a.Built, a.fds[0], a.fds[1:]
 	return s, false, nil
 }
 
@@ -199,26 +196,6 @@ func (s *Sandbox) ask(r wire.Request, fds ...int) (answer, error) {
 	return e.next()
 }
 
-// Listen listens on the sandbox's 127.0.0.1; port 0 picks a free one.
-func (s *Sandbox) Listen(port int) (net.Listener, error) {
-	return s.listen(wire.Request{Op: wire.Listen, Port: port})
-}
-
-// Listen6 listens on the sandbox's ::1.
-func (s *Sandbox) Listen6(port int) (net.Listener, error) {
-	return s.listen(wire.Request{Op: wire.Listen, Port: port, IPv6: true})
-}
-
-func (s *Sandbox) listen(r wire.Request) (net.Listener, error) {
-	a, err := s.ask(r)
-	if err != nil {
-		return nil, err
-	}
-	socket := os.NewFile(uintptr(a.fds[0]), "listener")
-	defer socket.Close()
-	return net.FileListener(socket)
-}
-
 // Usage returns what the sandbox has used so far.
 func (s *Sandbox) Usage() (Usage, error) {
 	a, err := s.ask(wire.Request{Op: wire.Measure})
@@ -231,47 +208,15 @@ func (s *Sandbox) ReadFile(path string, limit int64) ([]byte, error) {
 	return fswalk.ReadFile(s.root, "."+path, limit)
 }
 
-// A Private is a folder on disk that only the commands which are given it can
-// see, at plan.PrivateDir. It goes with the sandbox.
-type Private struct {
-	name string
-	path string
-	user plan.User
-}
-
-// NewPrivate makes an empty private folder.
-func (s *Sandbox) NewPrivate() (*Private, error) {
-	path, err := os.MkdirTemp(s.scratch, "private-")
-	if err != nil {
-		return nil, fmt.Errorf("create a private folder: %w", err)
-	}
-	p := &Private{name: filepath.Base(path), path: path, user: s.user}
-	if s.OuterRoot {
-		p.user = plan.User{}
-	}
-	return p, os.Chown(path, p.user.UID, p.user.GID)
-}
-
-// WriteFile puts a file into the folder. Call it before any command has had the folder.
-func (p *Private) WriteFile(name string, content []byte) error {
-	path := filepath.Join(p.path, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
-		return err
-	}
-	for ; len(path) > len(p.path); path = filepath.Dir(path) {
-		if err := os.Lchown(path, p.user.UID, p.user.GID); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Close kills every command, and returns when the init has removed all that it made.
 func (s *Sandbox) Close() error { return s.close() }
 
 func (s *Sandbox) shutDown() error {
 	if s.root >= 0 {
-		unix.Close(s.root)
+		s.mu.Lock()
+		wire.CloseAll(append(s.listeners, s.root))
+		s.listeners = nil
+		s.mu.Unlock()
 	}
 	s.init.conn.CloseWrite()
 	<-s.ended

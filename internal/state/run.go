@@ -1,9 +1,7 @@
 package state
 
 import (
-	"bytes"
 	"crypto/rand"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/org/infraweaver/internal/codec"
 	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/gitguard"
 	"github.com/org/infraweaver/internal/paths"
@@ -29,11 +28,11 @@ const (
 	asideName   = "aside"
 )
 
+// recordVersion comes before a record. Raise it with any change to the record's fields.
 const recordVersion = 1
 
 // A record is what has to be done if the run is killed.
 type record struct {
-	Version int
 	// ID and Folder bind it to its place, so that a copy is worth nothing.
 	ID     string
 	Folder uint64 // the inode
@@ -126,12 +125,8 @@ func (r *Run) Record(duties Duties) (*os.File, error) {
 	if err == nil {
 		r.record, err = os.OpenFile(r.File(recordName), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	}
-	var encoded bytes.Buffer
 	if err == nil {
-		err = gob.NewEncoder(&encoded).Encode(record{recordVersion, r.ID, inode(info), r.owner, duties})
-	}
-	if err == nil {
-		_, err = r.record.Write(encoded.Bytes())
+		_, err = r.record.Write(append(codec.Frame(recordVersion), codec.Frame(record{r.ID, inode(info), r.owner, duties})...))
 		err = errors.Join(err, lock(r.record, 0))
 	}
 	if err != nil {

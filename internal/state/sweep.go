@@ -1,10 +1,8 @@
 package state
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/org/infraweaver/internal/codec"
 	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/gitguard"
 	"github.com/org/infraweaver/internal/sandbox/cgroup"
@@ -107,13 +106,16 @@ func (r *Run) readRecord() (record, error) {
 		// It was killed before it had written the record, and so before its sandbox was built.
 		return record{Owner: fswalk.Owner{UID: -1, GID: -1}}, nil
 	}
-	err = gob.NewDecoder(io.LimitReader(r.record, maxRecordSize)).Decode(&rec)
+	version, err := codec.Read[int](r.record, maxRecordSize)
+	if err == nil && version == recordVersion {
+		rec, err = codec.Read[record](r.record, maxRecordSize)
+	}
 	folder, statErr := r.folder.Stat()
 	switch {
 	case err != nil || statErr != nil:
 		return rec, fmt.Errorf("its record cannot be read: %w", errors.Join(err, statErr))
-	case rec.Version != recordVersion:
-		return rec, fmt.Errorf("its record has version %d, which a newer infraweaver can clear", rec.Version)
+	case version != recordVersion:
+		return rec, fmt.Errorf("its record has version %d, which a newer infraweaver can clear", version)
 	case rec.ID != r.ID || rec.Folder != inode(folder):
 		return rec, errors.New("its record was written for another folder")
 	}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/org/infraweaver/internal/codec"
 	"github.com/org/infraweaver/internal/paths"
 )
 
@@ -57,17 +58,16 @@ func (m *memory) end(out io.Writer, contents bool) error {
 	if a.Files = len(a.files); !a.TooLarge {
 		a.PatchSize = len(a.patch.data)
 	}
-	encoder := gob.NewEncoder(out)
-	err := encoder.Encode(a.Head)
+	err := codec.Write(out, a.Head)
 	for _, f := range a.files {
-		err = errors.Join(err, encoder.Encode(f))
+		err = errors.Join(err, codec.Write(out, f))
 	}
 	_, writeErr := out.Write(a.patch.data[:a.PatchSize])
 	return errors.Join(err, writeErr)
 }
 
 func (m *memory) compare(t *tree, a *answer) error {
-	if err := t.eachIndex(t.GitDir, distrustSince(m.Began)); err != nil {
+	if err := t.eachIndex(t.GitDir, distrustSince(time.Unix(0, m.Began))); err != nil {
 		return err
 	}
 	suspects, err := m.suspects(t)

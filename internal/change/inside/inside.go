@@ -3,7 +3,6 @@ package inside
 
 import (
 	"bufio"
-	"encoding/gob"
 	"errors"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/org/infraweaver/internal/codec"
 	"github.com/org/infraweaver/internal/gitguard"
 	"github.com/org/infraweaver/internal/paths"
 	"github.com/org/infraweaver/internal/sandbox/plan"
@@ -77,7 +77,7 @@ type File struct {
 // memory is what the beginning leaves for the end.
 type memory struct {
 	Scope
-	Began time.Time
+	Began int64 // in nanoseconds since 1970
 	Trees []*tree
 }
 
@@ -85,8 +85,8 @@ const memoryFile = plan.PrivateDir + "/memory"
 
 // Serve carries out one order.
 func Serve(stdin io.Reader, stdout io.Writer) error {
-	var order Order
-	if err := gob.NewDecoder(stdin).Decode(&order); err != nil {
+	order, err := codec.Read[Order](stdin, MaxSize)
+	if err != nil {
 		return err
 	}
 	if order.Begin != nil {
@@ -97,8 +97,8 @@ func Serve(stdin io.Reader, stdout io.Writer) error {
 		return err
 	}
 	defer file.Close()
-	m := new(memory)
-	if err := gob.NewDecoder(file).Decode(m); err != nil {
+	m, err := codec.Read[memory](file, MaxSize)
+	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(stdout)
@@ -122,12 +122,12 @@ func begin(scope Scope) error {
 		m.Trees = append(m.Trees, t)
 	}
 	// Files get their times from a coarser clock, which lags.
-	m.Began = time.Now().Add(-20 * time.Millisecond)
+	m.Began = time.Now().Add(-20 * time.Millisecond).UnixNano()
 	file, err := os.Create(memoryFile)
 	if err != nil {
 		return err
 	}
-	return errors.Join(gob.NewEncoder(file).Encode(m), file.Close())
+	return errors.Join(codec.Write(file, *m), file.Close())
 }
 
 // owns reports whether path lies in t, and in no checkout within it.

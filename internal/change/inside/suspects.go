@@ -137,7 +137,7 @@ func (m *memory) withoutRevealed(t *tree, suspects []suspect) ([]suspect, error)
 	for _, s := range suspects {
 		var stat unix.Statx_t
 		if s.mode == "" && (unix.Statx(unix.AT_FDCWD, filepath.Join(t.Root, s.name), unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat) != nil ||
-			stat.Btime.Sec*1e9+int64(stat.Btime.Nsec) < m.Began.UnixNano()) {
+			stat.Btime.Sec*1e9+int64(stat.Btime.Nsec) < m.Began) {
 			old = append(old, s.name)
 		}
 	}

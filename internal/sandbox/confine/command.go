@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/org/infraweaver/internal/sandbox/spawn"
 	"github.com/org/infraweaver/internal/sandbox/wire"
 )
 
@@ -39,7 +41,7 @@ func (s *server) start(r wire.Request, streams []int) {
 			defer s.mu.Unlock()
 			delete(s.running, r.ID)
 		}()
-		c, err := s.spawn(r.Command, streams)
+		c, err := s.begin(r.Command, streams)
 		wire.CloseAll(streams)
 		s.reply(wire.Reply{ID: r.ID}, err)
 		if err != nil {
@@ -60,7 +62,7 @@ func (s *server) stop(r wire.Request) {
 	}
 }
 
-func (s *server) spawn(order wire.Command, streams []int) (*command, error) {
+func (s *server) begin(order wire.Command, streams []int) (*command, error) {
 	if len(streams) < 2 || len(order.Argv) == 0 {
 		return nil, errors.New("a command needs a program and two streams")
 	}
@@ -97,7 +99,7 @@ func (s *server) execute(c *command, order wire.Command, streams []int) error {
 		return fmt.Errorf("fork: %w", err)
 	}
 	report := make([]byte, failureSize)
-	if _, err := wire.ReadFull(pair[0], report); err != nil {
+	if _, _, err := wire.Read(pair[0], report); err != nil {
 		if errors.Is(err, io.EOF) { // exec has closed the other end
 			return nil
 		}
@@ -122,7 +124,7 @@ func (s *server) finish(id uint64, c *command) {
 	go func() {
 		defer close(exited)
 		status, usage := c.wait()
-		exit.Code = exitCode(status)
+		exit.Code = spawn.ExitCode(syscall.WaitStatus(status))
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.usage.CPU += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())

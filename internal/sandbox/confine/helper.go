@@ -39,7 +39,7 @@ func startHelper(flags uintptr, count int, setUp func(*program)) (*helper, error
 		return nil, err
 	}
 	report := make([]byte, failureSize)
-	if h.namespaces, err = wire.ReadFull(h.socket, report); err == nil && len(h.namespaces) != count {
+	if _, h.namespaces, err = wire.Read(h.socket, report); err == nil && len(h.namespaces) != count {
 		err = p.explain(parseFailure(report))
 	}
 	// A command shares its keeper's uid, and so can starve it.

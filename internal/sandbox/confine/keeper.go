@@ -27,7 +27,7 @@ func (k *keeper) signal(sig unix.Signal) bool {
 	if _, err := unix.SendmsgN(k.socket, answer, nil, nil, unix.MSG_NOSIGNAL); err != nil {
 		return false
 	}
-	_, err := wire.ReadFull(k.socket, answer)
+	_, _, err := wire.Read(k.socket, answer)
 	return err != nil || unix.Errno(answer[0]) != unix.ESRCH
 }
 

@@ -87,7 +87,9 @@ func (s *server) handle(r wire.Request, fds []int) {
 	switch r.Op {
 	case wire.Build:
 		built, err := s.build(r.Plan) // fds stay open until we exit
-		s.reply(wire.Reply{ID: r.ID, Built: built}, err, s.root.top)
+		listeners := spareListeners(r.Listeners)
+		s.reply(wire.Reply{ID: r.ID, Built: built}, err, append([]int{s.root.top}, listeners...)...)
+		wire.CloseAll(listeners)
 	case wire.Start:
 		s.start(r, fds)
 	case wire.Stop:

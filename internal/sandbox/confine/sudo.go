@@ -8,19 +8,20 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/org/infraweaver/internal/sandbox/spawn"
 	"github.com/org/infraweaver/internal/sandbox/wire"
 )
 
-const sharedNetworkArg = "host-network"
+const sudoArg, sharedNetworkArg = "sandbox-sudo", "host-network"
 
 // SudoArgs are the arguments for this program under sudo. Sudo closes
 // descriptors and may put a pty on the streams, so its child connects back to
 // the supervisor, at the abstract socket of this name.
 func SudoArgs(socketName string, hostNetwork bool) []string {
 	if hostNetwork {
-		return []string{wire.SudoArg, socketName, sharedNetworkArg}
+		return []string{sudoArg, socketName, sharedNetworkArg}
 	}
-	return []string{wire.SudoArg, socketName, "own-network"}
+	return []string{sudoArg, socketName, "own-network"}
 }
 
 func underSudo(socketName string, hostNetwork bool) int {
@@ -29,14 +30,14 @@ func underSudo(socketName string, hostNetwork bool) int {
 		fmt.Fprintln(os.Stderr, "connect to the supervisor:", err)
 		return 1
 	}
-	pid, err := Start(Namespaces{HostNetwork: hostNetwork}, socket)
+	pid, err := spawn.Start(spawn.Namespaces{HostNetwork: hostNetwork}, socket)
 	if err != nil {
 		// If the supervisor is gone, nobody needs to know.
 		_ = wire.NewConn[wire.Reply, wire.Request](socket).Send(wire.Reply{Err: "create namespaces: " + err.Error()})
 		return 1
 	}
 	unix.Close(socket)
-	return Reap(pid)
+	return spawn.Reap(pid)
 }
 
 // dialSupervisor takes orders only from the user who ran sudo: anyone can bind

@@ -2,122 +2,116 @@
 package wire
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/gob"
+	"errors"
 	"io"
+	"os"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/org/infraweaver/internal/codec"
 )
 
-// maxFDs is the most descriptors that one message has.
-const maxFDs = 4
+// The most that one message has.
+const (
+	maxFDs     = 4
+	maxMessage = 1 << 30
+)
 
 // A Conn sends Out and receives In over a unix stream socket. Send is safe for
 // concurrent use; Receive is for one goroutine.
 type Conn[Out, In any] struct {
-	fd int
-
+	file    *os.File
+	socket  syscall.RawConn
 	sending sync.Mutex
-	out     bytes.Buffer
-	encoder *gob.Encoder
-
-	in      bytes.Buffer
-	decoder *gob.Decoder
 }
 
-// NewConn takes over a blocking socket.
+// NewConn takes over a socket. It waits through Go's poller, so that the thread
+// that gets a message can go on to the goroutine that wants it.
 func NewConn[Out, In any](fd int) *Conn[Out, In] {
-	c := &Conn[Out, In]{fd: fd}
-	c.encoder, c.decoder = gob.NewEncoder(&c.out), gob.NewDecoder(&c.in)
+	_ = unix.SetNonblock(fd, true) // otherwise it blocks, which is only slower
+	c := &Conn[Out, In]{file: os.NewFile(uintptr(fd), "socket")}
+	c.socket, _ = c.file.SyscallConn() // fails only for a nil file
 	return c
 }
 
 // Send sends a message with copies of fds.
-func (c *Conn[Out, In]) Send(message Out, fds ...int) error {
-	c.sending.Lock()
-	defer c.sending.Unlock()
-	if c.fd < 0 {
-		return io.ErrClosedPipe
-	}
-	c.out.Reset()
-	c.out.WriteString("size")
-	if err := c.encoder.Encode(message); err != nil {
-		return err
-	}
-	frame := c.out.Bytes()
-	binary.NativeEndian.PutUint32(frame, uint32(len(frame)-4))
+func (c *Conn[Out, In]) Send(message Out, fds ...int) (err error) {
+	frame := codec.Frame(message)
 	var rights []byte
 	if len(fds) > 0 {
 		rights = unix.UnixRights(fds...)
 	}
-	for len(frame) > 0 {
-		n, err := unix.SendmsgN(c.fd, frame, rights, nil, unix.MSG_NOSIGNAL)
-		if err == unix.EINTR {
-			continue
-		} else if err != nil {
-			return err
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	closed := c.socket.Write(func(fd uintptr) bool {
+		for err = nil; len(frame) > 0 && (err == nil || err == unix.EINTR); {
+			var n int
+			if n, err = unix.SendmsgN(int(fd), frame, rights, nil, unix.MSG_NOSIGNAL); err == nil {
+				frame, rights = frame[n:], nil
+			}
 		}
-		frame, rights = frame[n:], nil
-	}
-	return nil
+		return err != unix.EAGAIN
+	})
+	return errors.Join(closed, err)
 }
 
 // Receive returns the next message and its descriptors, or io.EOF.
 func (c *Conn[Out, In]) Receive() (message In, fds []int, err error) {
-	var header [4]byte
-	if fds, err = ReadFull(c.fd, header[:]); err != nil {
+	from := &receiver{socket: c.socket}
+	if message, err = codec.Read[In](from, maxMessage); err != nil {
+		CloseAll(from.fds)
 		return message, nil, err
 	}
-	body := make([]byte, binary.NativeEndian.Uint32(header[:]))
-	if _, err = ReadFull(c.fd, body); err == nil {
-		c.in.Write(body)
-		err = c.decoder.Decode(&message)
+	return message, from.fds, nil
+}
+
+// A receiver reads a socket, and collects the descriptors that come along.
+type receiver struct {
+	socket syscall.RawConn
+	fds    []int
+}
+
+func (r *receiver) Read(p []byte) (n int, err error) {
+	var fds []int
+	if closed := r.socket.Read(func(fd uintptr) bool {
+		n, fds, err = Read(int(fd), p)
+		return err != unix.EAGAIN
+	}); closed != nil {
+		return 0, closed
 	}
-	if err != nil {
-		CloseAll(fds)
-		return message, nil, err
-	}
-	return message, fds, nil
+	r.fds = append(r.fds, fds...)
+	return n, err
 }
 
 // CloseWrite gives the other side its io.EOF.
 func (c *Conn[Out, In]) CloseWrite() {
-	_ = unix.Shutdown(c.fd, unix.SHUT_WR) // fails only if the other side is gone
+	_ = c.socket.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_WR) }) // fails only if a side is gone
 }
 
-// Close must not be called during Receive.
-func (c *Conn[Out, In]) Close() {
-	c.sending.Lock()
-	defer c.sending.Unlock()
-	unix.Close(c.fd)
-	c.fd = -1
-}
+// Close closes the socket.
+func (c *Conn[Out, In]) Close() { c.file.Close() }
 
-// ReadFull fills p from a unix socket, and returns the descriptors that came with it.
-func ReadFull(socket int, p []byte) (fds []int, err error) {
+// Read reads from a unix socket once, with the descriptors that come along.
+func Read(socket int, p []byte) (n int, fds []int, err error) {
 	control := make([]byte, unix.CmsgSpace(4*maxFDs))
-	for len(p) > 0 {
-		n, controlled, _, _, err := unix.Recvmsg(socket, p, control, unix.MSG_CMSG_CLOEXEC)
-		if err == unix.EINTR {
-			continue
-		}
-		if err == unix.ECONNRESET || err == nil && n == 0 {
-			err = io.EOF
-		}
-		if err != nil {
-			CloseAll(fds)
-			return nil, err
-		}
-		messages, _ := unix.ParseSocketControlMessage(control[:controlled]) // the kernel wrote them
-		for _, m := range messages {
-			rights, _ := unix.ParseUnixRights(&m)
-			fds = append(fds, rights...)
-		}
-		p = p[n:]
+	var controlled int
+	for err = unix.EINTR; err == unix.EINTR; {
+		n, controlled, _, _, err = unix.Recvmsg(socket, p, control, unix.MSG_CMSG_CLOEXEC)
 	}
-	return fds, nil
+	if err == unix.ECONNRESET || err == nil && n == 0 {
+		err = io.EOF
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	messages, _ := unix.ParseSocketControlMessage(control[:controlled]) // the kernel wrote them
+	for _, m := range messages {
+		rights, _ := unix.ParseUnixRights(&m)
+		fds = append(fds, rights...)
+	}
+	return n, fds, nil
 }
 
 // CloseAll closes descriptors.

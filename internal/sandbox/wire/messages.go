@@ -6,18 +6,12 @@ import (
 	"github.com/org/infraweaver/internal/sandbox/plan"
 )
 
-// The arguments with which this program becomes the init, or sudo's child that starts it.
-const (
-	InitArg = "sandbox-init"
-	SudoArg = "sandbox-sudo"
-)
-
 // An Op is what a Request asks for.
 type Op uint8
 
 const (
 	// Build comes first and once, with a descriptor to hold until the end. The
-	// reply brings the sandbox's root.
+	// reply brings the sandbox's root, and the Listeners.
 	Build Op = iota + 1
 	// Start comes with stdout, stderr and perhaps stdin. It has two replies:
 	// when the command runs, and when all that it started has ended.
@@ -32,13 +26,14 @@ const (
 
 // A Request goes from the supervisor to the init.
 type Request struct {
-	ID      uint64
-	Op      Op
-	Plan    plan.Plan
-	Command Command
-	Grace   time.Duration // of Stop: the time between TERM and KILL
-	Port    int           // of Listen; 0 for any
-	IPv6    bool          // of Listen
+	ID        uint64
+	Op        Op
+	Plan      plan.Plan
+	Listeners int // of Build: how many to make on free ports, to save asking
+	Command   Command
+	Grace     time.Duration // of Stop: the time between TERM and KILL
+	Port      int           // of Listen; 0 for any
+	IPv6      bool          // of Listen
 }
 
 // A Command is a program to start.
