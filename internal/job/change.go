@@ -52,7 +52,11 @@ func (j *job) changeFailed(ctx context.Context, err error) error {
 
 // endChange needs every other command to have ended.
 func (j *job) endChange(ctx context.Context) (err error) {
-	if !j.outcome.ran || !j.wantsChange() || ctx.Err() != nil {
+	if !j.outcome.ran || !j.wantsChange() {
+		return nil
+	}
+	j.removeResult(j.Patch) // an older one must not be taken for this run's
+	if ctx.Err() != nil {
 		return nil
 	}
 	c := new(change.Change)
@@ -71,12 +75,19 @@ func (j *job) endChange(ctx context.Context) (err error) {
 	case len(c.AddsSecret) > 0:
 		return fmt.Errorf("there is no patch, because the command wrote a known secret into %s; a patch cannot be redacted", j.few(c.AddsSecret))
 	case c.ShowsSecret:
-		j.warnf("There is no patch: it would quote a known secret that was in a changed file before. Put that file in hide-paths or .gitignore.")
+		return j.noPatch("it would quote a known secret that was in a changed file before; put that file in hide-paths or .gitignore")
 	case c.TooLarge:
-		j.warnf("There is no patch: the change is beyond the limit of %d MiB. The workspace is left as it is. Put build results in .gitignore.", change.MaxSize>>20)
-	default:
-		return j.writePatch(c.Patch)
+		return j.noPatch(fmt.Sprintf("the change is beyond the limit of %d MiB; put build results in .gitignore", change.MaxSize>>20))
 	}
+	return j.writePatch(c.Patch)
+}
+
+// noPatch fails the run only if the change is lost with it.
+func (j *job) noPatch(reason string) error {
+	if j.layout.ThrowAway {
+		return fmt.Errorf("there is no patch, and the scratch workspace is gone, because %s", reason)
+	}
+	j.warnf("There is no patch, because %s. The workspace is left as it is.", reason)
 	return nil
 }
 
@@ -104,7 +115,7 @@ func (j *job) listChange(c *change.Change) error {
 	return err
 }
 
-// writePatch gives the command line an empty file for no change, so that an older patch is not taken for this one.
+// writePatch gives the command line an empty file for no change.
 func (j *job) writePatch(patch []byte) error {
 	file := j.Patch
 	if j.Action && len(patch) > 0 {

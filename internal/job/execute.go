@@ -118,6 +118,9 @@ func (j *job) hintAtGitMode() {
 		return
 	}
 	for line := range strings.Lines(j.outcome.result + "\n" + j.streams.stderr.String()) {
+		if strings.HasPrefix(line, "rm: ") {
+			continue
+		}
 		if strings.Contains(line, "Read-only file system") && (strings.Contains(line, ".git/") || strings.Contains(line, "cannot lock ref")) ||
 			strings.Contains(line, "insufficient permission for adding an object") || strings.Contains(line, "unable to create temporary file: Read-only") {
 			j.noticef("git could not write, because .git is read-only in the sandbox. Set git-mode to scratch to let add, commit, stash and checkout work on a throw-away copy.")

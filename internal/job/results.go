@@ -76,3 +76,14 @@ func (j *job) writeResult(file string, content []byte) error {
 	}
 	return errors.Join(err, out.Close())
 }
+
+// removeResult removes such a file, if it is there.
+func (j *job) removeResult(file string) {
+	if file == "" || isStream(file) {
+		return
+	}
+	if dir, err := fswalk.Open(unix.AT_FDCWD, filepath.Dir(file), unix.O_PATH|unix.O_DIRECTORY); err == nil {
+		_ = unix.Unlinkat(dir, filepath.Base(file), 0) // if it stays, it cannot be created either
+		unix.Close(dir)
+	}
+}

@@ -14,7 +14,7 @@ import (
 
 // How long a sweep waits for the init of a killed run, which may have gigabytes to remove.
 const (
-	startPatience = 2 * time.Second
+	startPatience = 10 * time.Second
 	cleanPatience = 2 * time.Minute
 )
 
@@ -37,8 +37,8 @@ func (j *job) openState(context.Context) error {
 	}
 	for _, swept := range state.Sweep(dir, startPatience) {
 		j.reportFindings(swept.Findings)
-		if swept.Err != nil && j.Verbose {
-			j.noticef("The killed run %s is left for `infraweaver clean`: %v", swept.ID, swept.Err)
+		if swept.Unchecked || swept.Err != nil && j.Verbose {
+			j.warnf("The run %s is left for `infraweaver clean`: %v", swept.ID, swept.Err)
 		}
 	}
 	j.state, err = state.NewRun(dir, fswalk.Owner{UID: j.workspace.UID, GID: j.workspace.GID}, j.Action)
@@ -83,11 +83,14 @@ func (j *job) clean(ctx context.Context) error {
 	cleared := 0
 	for _, swept := range state.Sweep(dir, cleanPatience) {
 		j.reportFindings(swept.Findings)
-		if swept.Err != nil {
+		switch {
+		case swept.Unchecked:
+			j.fail(ctx, fmt.Errorf("the workspace of the run %s could not be checked: %w", swept.ID, swept.Err))
+		case swept.Err != nil:
 			j.warnf("The run %s was left as it is: %v", swept.ID, swept.Err)
-			continue
+		default:
+			cleared++
 		}
-		cleared++
 	}
 	j.console.Infof("Cleared %s in %s.", count(cleared, "killed run"), dir)
 	containers, err := docker.Sweep(ctx)

@@ -12,15 +12,18 @@ const usualListeners = 2
 
 // Listen listens on the sandbox's 127.0.0.1; port 0 picks a free one.
 func (s *Sandbox) Listen(port int) (net.Listener, error) {
-	s.mu.Lock()
-	spare := s.listeners
-	if port != 0 || len(spare) == 0 {
-		s.mu.Unlock()
+	s.listening.Lock()
+	defer s.listening.Unlock()
+	if port != 0 { // it could be a spare one's
+		wire.CloseAll(s.listeners)
+		s.listeners = nil
+	}
+	if len(s.listeners) == 0 {
 		return s.listen(wire.Request{Op: wire.Listen, Port: port})
 	}
-	s.listeners = spare[1:]
-	s.mu.Unlock()
-	return adopt(spare[0])
+	spare := s.listeners[0]
+	s.listeners = s.listeners[1:]
+	return adopt(spare)
 }
 
 // Listen6 listens on the sandbox's ::1.

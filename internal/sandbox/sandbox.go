@@ -37,13 +37,15 @@ type Sandbox struct {
 	user    plan.User
 	root    int
 
-	mu        sync.Mutex
+	listening sync.Mutex
 	listeners []int // on free ports, and not yet given out
-	lastID    uint64
-	waiting   map[uint64]chan answer // nil once the init has ended
-	ended     chan struct{}
-	lastErr   string // the init's last word
-	close     func() error
+
+	mu      sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan answer // nil once the init has ended
+	ended   chan struct{}
+	lastErr string // the init's last word
+	close   func() error
 }
 
 type answer struct {
@@ -213,10 +215,10 @@ func (s *Sandbox) Close() error { return s.close() }
 
 func (s *Sandbox) shutDown() error {
 	if s.root >= 0 {
-		s.mu.Lock()
+		s.listening.Lock()
 		wire.CloseAll(append(s.listeners, s.root))
 		s.listeners = nil
-		s.mu.Unlock()
+		s.listening.Unlock()
 	}
 	s.init.conn.CloseWrite()
 	<-s.ended

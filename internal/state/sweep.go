@@ -25,6 +25,8 @@ type Swept struct {
 	Findings []gitguard.Finding
 	// Err is why it was left, with its record, for a later sweep.
 	Err error
+	// Unchecked says that its workspace may still hold something planted.
+	Unchecked bool
 }
 
 // Sweep clears what killed runs have left in dir. It signals no process: the
@@ -39,9 +41,10 @@ func Sweep(dir string, patience time.Duration) []Swept {
 			continue
 		}
 		r := &Run{ID: id, Path: filepath.Join(dir, entry.Name())}
-		if r.claim() {
-			findings, err := r.sweep(patience)
-			swept = append(swept, Swept{id, findings, err})
+		if dead, err := r.claim(); dead {
+			swept = append(swept, r.sweep(patience))
+		} else if errors.Is(err, fs.ErrPermission) {
+			swept = append(swept, Swept{ID: id, Err: errors.New("it belongs to another user, such as root in the Docker action; if it was killed, clean as that user")})
 		}
 		r.folder.Close()
 		r.record.Close()
@@ -50,19 +53,17 @@ func Sweep(dir string, patience time.Duration) []Swept {
 }
 
 // claim locks the folder of a dead run of ours that has something left to clear.
-func (r *Run) claim() bool {
-	var err error
+func (r *Run) claim() (dead bool, err error) {
 	if r.folder, err = os.OpenFile(r.Path, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0); err != nil {
-		return false
+		return false, err
 	}
-	info, err := r.folder.Stat()
-	if !isOurs(info, err) || lock(r.folder, unix.LOCK_NB) != nil {
-		return false
+	if !isOurs(r.folder.Stat()) || lock(r.folder, unix.LOCK_NB) != nil {
+		return false, nil
 	}
 	fd, err := fswalk.Open(int(r.folder.Fd()), recordName, unix.O_RDONLY|unix.O_NONBLOCK)
 	if err == nil {
 		r.record = os.NewFile(uintptr(fd), recordName)
-		return true
+		return true, nil
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		// It has finished, or was killed before it had started anything, or is
@@ -70,30 +71,32 @@ func (r *Run) claim() bool {
 		_ = fswalk.Remove(int(r.folder.Fd()), workName) // a later sweep tries again
 		_ = unix.Rmdir(r.Path)                          // only if it is empty
 	}
-	return false
+	return false, err
 }
 
-func (r *Run) sweep(patience time.Duration) ([]gitguard.Finding, error) {
+func (r *Run) sweep(patience time.Duration) Swept {
 	for deadline := time.Now().Add(patience); lock(r.record, unix.LOCK_NB) != nil; time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			return nil, errors.New("its sandbox is still ending")
+			return Swept{ID: r.ID, Err: errors.New("its sandbox is still ending"), Unchecked: true}
 		}
 	}
 	rec, err := r.readRecord()
 	if err != nil {
-		return nil, err
+		return Swept{ID: r.ID, Err: err}
 	}
 	r.owner = rec.Owner
-	findings, err := rec.Baseline.Check(r.Aside())
+	s := Swept{ID: r.ID}
+	s.Findings, s.Err = rec.Baseline.Check(r.Aside())
+	s.Unchecked = s.Err != nil
 	for _, path := range rec.Cgroups {
 		if cgroup.BelongsTo(path, r.ID) {
-			err = errors.Join(err, cgroup.RemoveStale(path))
+			s.Err = errors.Join(s.Err, cgroup.RemoveStale(path))
 		}
 	}
-	if err != nil {
-		return findings, err
+	if s.Err == nil {
+		s.Err = r.tidy()
 	}
-	return findings, r.tidy()
+	return s
 }
 
 func (r *Run) readRecord() (record, error) {

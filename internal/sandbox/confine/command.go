@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -21,6 +22,8 @@ const lingerTime = 100 * time.Millisecond
 type command struct {
 	*child
 	keeper *keeper
+	// program is kept until the child is known not to use it any more.
+	program *program
 	// cannotRun is the shell's status for a program that could not be started, or 0.
 	cannotRun int
 
@@ -76,6 +79,7 @@ func (s *server) begin(order wire.Command, streams []int) (*command, error) {
 			c.end()
 		}
 		k.end()
+		runtime.KeepAlive(c)
 		return nil, err
 	}
 	return c, nil
@@ -88,6 +92,7 @@ func (s *server) execute(c *command, order wire.Command, streams []int) error {
 	}
 	defer unix.Close(pair[0])
 	p := s.rules.program(order, c.keeper, streams, pair[1])
+	c.program = p
 	err = s.forker.do(func() (err error) {
 		if err = unix.Setns(c.keeper.pids, unix.CLONE_NEWPID); err == nil {
 			c.child, err = p.fork(0, s.rules.cgroupV2())
@@ -101,6 +106,7 @@ func (s *server) execute(c *command, order wire.Command, streams []int) error {
 	report := make([]byte, failureSize)
 	if _, _, err := wire.Read(pair[0], report); err != nil {
 		if errors.Is(err, io.EOF) { // exec has closed the other end
+			c.program = nil
 			return nil
 		}
 		return err

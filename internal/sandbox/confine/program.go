@@ -81,16 +81,21 @@ type cloneArgs struct {
 	flags, pidfd, childTID, parentTID, exitSignal, stack, stackSize, tls, setTID, setTIDSize, cgroup uint64
 }
 
-// fork runs p in a new process, in the cgroup v2 folder cgroup unless that is negative.
+// fork runs p in a new process, in the cgroup v2 folder cgroup unless that is
+// negative. p must be kept alive until the child has executed or ended.
 func (p *program) fork(flags uintptr, cgroup int) (*child, error) {
+	const stackSize, stackUsed = 4096, 4096 - 64 // the rest is room for arguments
 	pidfd := new(int32)
-	flags |= unix.CLONE_PIDFD
-	clone := call{number: unix.SYS_CLONE, args: [6]uintptr{flags | uintptr(unix.SIGCHLD), 0, ref(p, pidfd)}}
+	args := &cloneArgs{flags: uint64(flags) | unix.CLONE_PIDFD, pidfd: uint64(ref(p, pidfd)), exitSignal: uint64(unix.SIGCHLD)}
+	// A child that is about to execute need not copy our memory. One that stays
+	// must, since it comes within a command's sight.
+	if canShareMemory && p.exec != nil {
+		args.flags |= unix.CLONE_VM
+		args.stack, args.stackSize = uint64(ref(p, new([stackSize]byte))), stackUsed
+	}
+	clone := call{number: unix.SYS_CLONE, args: [6]uintptr{uintptr(args.flags | args.exitSignal), uintptr(args.stack + args.stackSize), uintptr(args.pidfd)}}
 	if cgroup >= 0 {
-		args := &cloneArgs{
-			flags: uint64(flags) | unix.CLONE_INTO_CGROUP, pidfd: uint64(ref(p, pidfd)),
-			exitSignal: uint64(unix.SIGCHLD), cgroup: uint64(cgroup),
-		}
+		args.flags, args.cgroup = args.flags|unix.CLONE_INTO_CGROUP, uint64(cgroup)
 		clone = call{number: unix.SYS_CLONE3, args: [6]uintptr{ref(p, args), unsafe.Sizeof(*args)}}
 	}
 	pid, errno := forkAndRun(&clone, p)
@@ -124,19 +129,27 @@ func (c *call) make() (uintptr, syscall.Errno) {
 //
 //go:nosplit
 //go:norace
-func forkAndRun(clone *call, p *program) (uintptr, syscall.Errno) {
+func forkAndRun(clone *call, p *program) (pid uintptr, errno syscall.Errno) {
 	all, before := ^uint64(0), uint64(0)
 	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&all)), uintptr(unsafe.Pointer(&before)), sigsetSize, 0, 0)
-	pid, errno := clone.make()
-	if pid == 0 && errno == 0 {
-		f := p.run()
-		_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, p.report, uintptr(unsafe.Pointer(&f)), failureSize, 0, 0, 0)
-		for {
-			_, _ = raw(unix.SYS_EXIT_GROUP, 1, 0, 0, 0)
-		}
+	if canShareMemory && p.exec != nil {
+		result := cloneOnStack(clone.number, clone.args[0], clone.args[1], clone.args[2], p)
+		pid, errno = uintptr(max(result, 0)), syscall.Errno(max(-result, 0))
+	} else if pid, errno = clone.make(); pid == 0 && errno == 0 {
+		runChild(p)
 	}
 	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, uintptr(unsafe.Pointer(&before)), 0, sigsetSize, 0, 0)
 	return pid, errno
+}
+
+//go:nosplit
+//go:norace
+func runChild(p *program) {
+	f := p.run()
+	_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, p.report, uintptr(unsafe.Pointer(&f)), failureSize, 0, 0, 0)
+	for {
+		_, _ = raw(unix.SYS_EXIT_GROUP, 1, 0, 0, 0)
+	}
 }
 
 //go:nosplit
