@@ -59,7 +59,7 @@ func (e NoLauncherError) Error() string {
 	return text.String()
 }
 
-// An initProcess is an init that has its namespaces and waits for a plan.
+// An initProcess is an init that has been started, and has no plan yet.
 type initProcess struct {
 	launcher  Launcher
 	outerRoot bool
@@ -67,17 +67,51 @@ type initProcess struct {
 	reap      func()
 }
 
-func launchFirst(o Options) (*initProcess, error) {
+// A search goes through the launchers in order.
+type search struct {
+	Options
+	refusals NoLauncherError
+}
+
+// next starts the init with the next launcher that gets that far.
+func (s *search) next() (*initProcess, error) {
 	defer spawn.DismissUnused()
-	var refusals NoLauncherError
-	for _, l := range o.Launchers {
-		p, err := launch(l, o)
+	for len(s.Launchers) > 0 {
+		l := s.Launchers[0]
+		s.Launchers = s.Launchers[1:]
+		p, err := launch(l, s.Options)
 		if err == nil {
 			return p, nil
 		}
-		refusals = append(refusals, Refusal{l, withFix(l, err)})
+		s.refuse(l, err)
 	}
-	return nil, refusals
+	return nil, s.refusals
+}
+
+func (s *search) refuse(l Launcher, reason error) {
+	s.refusals = append(s.refusals, Refusal{l, withFix(l, reason)})
+}
+
+// Probe says why a launcher does not work here, or returns nil.
+func Probe(l Launcher, user plan.User) error {
+	init, err := launch(l, Options{User: user})
+	if err == nil {
+		defer init.dismiss()
+		err = init.greeting()
+	}
+	if err != nil {
+		return withFix(l, err)
+	}
+	return nil
+}
+
+// greeting returns why the init cannot use its namespaces, or nil.
+func (p *initProcess) greeting() error {
+	hello, _, err := p.conn.Receive()
+	if err != nil || hello.Err != "" {
+		return errors.New(cmp.Or(hello.Err, "the init ended as it started"))
+	}
+	return nil
 }
 
 func launch(l Launcher, o Options) (p *initProcess, err error) {
@@ -91,7 +125,9 @@ func launch(l Launcher, o Options) (p *initProcess, err error) {
 	case Sudo:
 		p, err = startThroughSudo(o.HostNetwork)
 	case Userns:
-		ns.UIDs, ns.GIDs = idMap(o.User.UID, os.Geteuid(), o.User), idMap(o.User.GID, os.Getegid(), o.User)
+		if ns.KeepIDs = os.Geteuid() != 0; !ns.KeepIDs {
+			ns.UIDs, ns.GIDs = rootsMap(o.User.UID, 0, o.User), rootsMap(o.User.GID, os.Getegid(), o.User)
+		}
 		if p, err = startInit(ns); err == nil {
 			p.outerRoot = os.Geteuid() == 0 && o.User.UID == plan.StandIn
 		}
@@ -102,21 +138,16 @@ func launch(l Launcher, o Options) (p *initProcess, err error) {
 		return nil, err
 	}
 	p.launcher = l
-	hello, _, err := p.conn.Receive()
-	if err != nil || hello.Err != "" {
-		p.dismiss()
-		return nil, errors.New(cmp.Or(hello.Err, "the init ended as it started"))
-	}
 	return p, nil
 }
 
-// idMap maps the user's id onto our own. Only root can run commands as someone
-// else: it then stays root inside, and the init changes user as it does elsewhere.
-func idMap(inner, own int, user plan.User) []syscall.SysProcIDMap {
-	if os.Geteuid() == 0 && user.UID != plan.StandIn {
-		return append(spawn.OneID(0, 0), spawn.OneID(inner, inner)...)
+// rootsMap is the map of a supervisor that is root. For a workspace of another
+// user it stays root inside, and the init changes user as it does elsewhere.
+func rootsMap(inner, own int, user plan.User) []syscall.SysProcIDMap {
+	if user.UID == plan.StandIn {
+		return []syscall.SysProcIDMap{{ContainerID: inner, HostID: own, Size: 1}}
 	}
-	return spawn.OneID(inner, own)
+	return []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: inner, HostID: inner, Size: 1}}
 }
 
 func startInit(ns spawn.Namespaces) (*initProcess, error) {

@@ -6,8 +6,9 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"os"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/sandbox/plan"
@@ -53,95 +54,22 @@ type answer struct {
 	fds []int
 }
 
-// A Pending is an init that is starting, so that the plan can be made meanwhile.
-type Pending struct {
-	options Options
-	await   func() (*initProcess, error)
-	used    bool
-}
-
-// Launch starts the init with the first launcher that works. Call Open or Cancel next.
-func Launch(o Options) *Pending {
-	p := &Pending{options: o, await: sync.OnceValues(func() (*initProcess, error) { return launchFirst(o) })}
-	go func() { _, _ = p.await() }() // Open and Cancel get the result
-	return p
-}
-
-// Cancel ends the init, unless Open was called.
-func (p *Pending) Cancel() {
-	if init, err := p.await(); err == nil && !p.used {
-		p.used = true
-		init.dismiss()
-	}
-}
-
-// Probe says why a launcher does not work here, or returns nil.
-func Probe(l Launcher, user plan.User) error {
-	init, err := launch(l, Options{User: user})
-	if err != nil {
-		return withFix(l, err)
-	}
-	init.dismiss()
-	return nil
-}
-
-// Open builds the sandbox. The init keeps hold open until it has cleaned up,
-// so a lock on that file outlasts a supervisor that is killed.
-func (p *Pending) Open(design plan.Plan, hold *os.File) (*Sandbox, error) {
-	init, err := p.await()
-	if err != nil {
-		return nil, err
-	}
-	p.used = true
-	design.User = p.options.User
-	s, noRemap, err := build(init, design, hold)
-	if !noRemap || design.User.UID != plan.StandIn {
-		return s, err
-	}
-	again, launchErr := launch(Userns, p.options)
-	if launchErr != nil {
-		return nil, fmt.Errorf("the workspace belongs to root, and the command must not. That takes an id-mapped mount (%w) "+
-			"or a user namespace (%w); give the workspace to another user", err, launchErr)
-	}
-	again.launcher = init.launcher
-	s, _, err = build(again, design, hold)
-	return s, err
-}
-
-func build(init *initProcess, design plan.Plan, hold *os.File) (s *Sandbox, noRemap bool, err error) {
-	design.OuterRoot = init.outerRoot
-	s = &Sandbox{
-		Launcher: init.launcher, OuterRoot: init.outerRoot,
-		init: init, scratch: design.Scratch, user: design.User, root: -1,
-		waiting: map[uint64]chan answer{}, ended: make(chan struct{}),
-	}
-	s.close = sync.OnceValue(s.shutDown)
-	go s.receive()
-	a, err := s.ask(wire.Request{Op: wire.Build, Plan: design, Listeners: usualListeners}, int(hold.Fd()))
-	if err != nil {
-		return nil, a.NoRemap, errors.Join(fmt.Errorf("build the sandbox: %w", err), s.Close())
-	}
-	s.Built, s.root, s.listeners = a.Built, a.fds[0], a.fds[1:]
-	return s, false, nil
-}
-
+// receive hands each reply to whoever waits for it, until the init's last.
 func (s *Sandbox) receive() {
+	defer close(s.ended)
 	for {
 		reply, fds, err := s.init.conn.Receive()
 		s.mu.Lock()
-		switch {
-		case err != nil:
+		if err != nil || reply.ID == 0 {
 			for _, waiter := range s.waiting {
 				close(waiter)
 			}
-			s.waiting = nil
+			s.waiting, s.lastErr = nil, reply.Err
 			s.mu.Unlock()
-			close(s.ended)
 			return
-		case s.waiting[reply.ID] != nil:
-			s.waiting[reply.ID] <- answer{reply, fds}
-		default:
-			s.lastErr = reply.Err
+		}
+		if waiter := s.waiting[reply.ID]; waiter != nil {
+			waiter <- answer{reply, fds}
 		}
 		s.mu.Unlock()
 	}
@@ -210,7 +138,7 @@ func (s *Sandbox) ReadFile(path string, limit int64) ([]byte, error) {
 	return fswalk.ReadFile(s.root, "."+path, limit)
 }
 
-// Close kills every command, and returns when the init has removed all that it made.
+// Close kills every command, and returns when all that the sandbox had is removed.
 func (s *Sandbox) Close() error { return s.close() }
 
 func (s *Sandbox) shutDown() error {
@@ -220,11 +148,22 @@ func (s *Sandbox) shutDown() error {
 		s.listeners = nil
 		s.listening.Unlock()
 	}
+	// We remove the scratch folder while the init exits, unless it has files of root's.
+	removes := s.root >= 0 && s.Launcher != Sudo
+	if removes {
+		_ = s.init.conn.Send(wire.Request{Op: wire.LeaveScratch}) // if it has gone, it has left it too
+	}
 	s.init.conn.CloseWrite()
 	<-s.ended
-	s.init.dismiss()
+	defer s.init.dismiss()
+	var err error
 	if s.lastErr != "" {
-		return fmt.Errorf("clean up the sandbox: %s", s.lastErr)
+		err = errors.New(s.lastErr)
+	} else if removes {
+		err = fswalk.Remove(unix.AT_FDCWD, s.scratch)
+	}
+	if err != nil {
+		return fmt.Errorf("clean up the sandbox: %w", err)
 	}
 	return nil
 }

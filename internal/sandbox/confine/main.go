@@ -20,9 +20,9 @@ import (
 // rest of the program's packages to initialise. Keep this package's imports few.
 func init() {
 	switch {
-	case len(os.Args) == 2 && os.Args[1] == spawn.InitArg && os.Getpid() == 1:
+	case len(os.Args) >= 2 && os.Args[1] == spawn.InitArg && os.Getpid() == 1:
 		// This goroutine is tied to its thread, which makes it slow to wake.
-		go func() { unix.Exit(serve(wire.NewConn[wire.Reply, wire.Request](spawn.SocketFD))) }()
+		go func() { unix.Exit(serve(wire.NewConn[wire.Reply, wire.Request](spawn.SocketFD), os.Args[2:])) }()
 		select {}
 	case len(os.Args) == 4 && os.Args[1] == sudoArg:
 		unix.Exit(underSudo(os.Args[2], os.Args[3] == sharedNetworkArg))

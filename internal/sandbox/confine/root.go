@@ -29,6 +29,7 @@ type root struct {
 	backstage, top int
 	entered        bool
 
+	leaveScratch  bool
 	scratchParent int
 	scratchName   string // "" until it has been made
 }
@@ -136,6 +137,9 @@ func (r *root) remove() error {
 	}
 	if err := unix.Unmount(top, unix.MNT_DETACH); err != nil {
 		return fmt.Errorf("unmount the sandbox: %w", err)
+	}
+	if r.leaveScratch {
+		return nil
 	}
 	return fswalk.Remove(r.scratchParent, r.scratchName)
 }

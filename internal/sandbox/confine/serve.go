@@ -30,9 +30,10 @@ type server struct {
 	usage   wire.Usage
 }
 
-func serve(conn *wire.Conn[wire.Reply, wire.Request]) (status int) {
+// serve is the init's life. ids are a uid and a gid to map onto themselves, or none.
+func serve(conn *wire.Conn[wire.Reply, wire.Request], ids []string) (status int) {
 	s := &server{conn: conn, closing: make(chan struct{}), running: map[uint64]chan time.Duration{}}
-	err := s.prepare()
+	err := s.prepare(ids)
 	s.reply(wire.Reply{}, err)
 	if err != nil {
 		return 1
@@ -61,22 +62,34 @@ func (s *server) reply(r wire.Reply, err error, fds ...int) {
 
 // prepare does all that needs no plan. It fails where namespaces can be created
 // but not used, so that the supervisor can try another launcher.
-func (s *server) prepare() (err error) {
+func (s *server) prepare(ids []string) (err error) {
+	if len(ids) == 2 {
+		if err := keepIDs(ids[0], ids[1]); err != nil {
+			return fmt.Errorf("map the user's ids: %w", err)
+		}
+	}
 	unix.Umask(0)
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return fmt.Errorf("protect the init's memory: %w", err)
 	}
 	s.forker = startForker()
+	others := make(chan error, 1)
+	go func() { others <- s.forker.do(prepareOthers) }()
 	if s.root, err = newRoot(); err != nil {
 		return err
 	}
+	return <-others
+}
+
+// prepareOthers is all but the mounts.
+func prepareOthers() error {
 	if err := unix.Sethostname([]byte(plan.Hostname)); err != nil {
 		return fmt.Errorf("set the host name: %w", err)
 	}
 	if err := loopbackUp(); err != nil {
 		return fmt.Errorf("bring loopback up: %w", err)
 	}
-	return s.forker.do(limitInheritance)
+	return limitInheritance()
 }
 
 func (s *server) handle(r wire.Request, fds []int) {
@@ -100,6 +113,8 @@ func (s *server) handle(r wire.Request, fds []int) {
 		if err == nil {
 			unix.Close(socket)
 		}
+	case wire.LeaveScratch:
+		s.root.leaveScratch = true
 	case wire.Measure:
 		s.reply(wire.Reply{ID: r.ID, Usage: s.measure()}, nil)
 	}

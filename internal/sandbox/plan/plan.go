@@ -22,8 +22,8 @@ const StandIn = 65521
 
 // A Plan is a sandbox to build. /proc, /dev and OwnDir are always there.
 type Plan struct {
-	// Scratch is a folder that does not exist yet. The init makes it, keeps
-	// all private files in it, and removes it.
+	// Scratch is a folder that does not exist yet. The init makes it and keeps
+	// all private files in it. It is removed with the sandbox.
 	Scratch string
 	// Mounts are placed in order, so a parent comes before what lies in it.
 	Mounts []Mount

@@ -1,9 +1,6 @@
 package spawn
 
-import (
-	"os"
-	"syscall"
-)
+import "os"
 
 // A headStart is an init that was started on a guess at what the run will want.
 // Creating namespaces and starting Go again take as long as all that the
@@ -18,11 +15,11 @@ func init() {
 	if len(os.Args) < 2 || os.Args[1] != "run" && os.Args[1] != "action" && os.Args[1] != "mcp" {
 		return
 	}
-	if uid, gid := os.Geteuid(), os.Getegid(); !HasSysAdmin() {
-		if uid == 0 || os.Getenv("GITHUB_ACTIONS") == "true" {
+	if !HasSysAdmin() {
+		if os.Geteuid() == 0 || os.Getenv("GITHUB_ACTIONS") == "true" {
 			return // Docker or sudo comes next, and neither is to be started on a guess
 		}
-		headStart.guess = Namespaces{UIDs: OneID(uid, uid), GIDs: OneID(gid, gid)}
+		headStart.guess.KeepIDs = true
 	}
 	headStart.ready = make(chan Init, 1)
 	go func() {
@@ -35,16 +32,12 @@ func init() {
 
 // Supervised returns an init for this process to supervise.
 func Supervised(ns Namespaces) (Init, error) {
-	if guess := headStart.guess; headStart.ready != nil && !ns.HostNetwork && same(ns.UIDs, guess.UIDs) && same(ns.GIDs, guess.GIDs) {
+	if headStart.ready != nil && !ns.HostNetwork && len(ns.UIDs) == 0 && ns.KeepIDs == headStart.guess.KeepIDs {
 		if init, ok := <-headStart.ready; ok {
 			return init, nil
 		}
 	}
 	return startPaired(ns)
-}
-
-func same(ids, guess []syscall.SysProcIDMap) bool {
-	return len(ids) == len(guess) && (len(ids) == 0 || ids[0] == guess[0])
 }
 
 // DismissUnused ends the init of the head start, if nobody has taken it.

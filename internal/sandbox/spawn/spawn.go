@@ -1,11 +1,12 @@
 // Package spawn starts the init's process.
 //
-// It imports nothing but os and syscall, because Go then initialises it before
+// It imports little but os and syscall, because Go then initialises it before
 // most of the program, which its head start depends on.
 package spawn
 
 import (
 	"os"
+	"strconv"
 	"syscall"
 	"unsafe"
 )
@@ -29,13 +30,10 @@ const (
 // Namespaces says how the init is started.
 type Namespaces struct {
 	HostNetwork bool
-	// UIDs and GIDs, if there are any, ask for a user namespace.
+	// KeepIDs asks for a user namespace with only our own ids, and UIDs and GIDs,
+	// which are for root, for one with these maps.
+	KeepIDs    bool
 	UIDs, GIDs []syscall.SysProcIDMap
-}
-
-// OneID maps one id of a user namespace.
-func OneID(inner, outer int) []syscall.SysProcIDMap {
-	return []syscall.SysProcIDMap{{ContainerID: inner, HostID: outer, Size: 1}}
 }
 
 // HasSysAdmin reports whether this process needs no user namespace to create the others.
@@ -77,7 +75,15 @@ func Start(ns Namespaces, socket int) (pid int, err error) {
 	if !ns.HostNetwork {
 		attr.Cloneflags |= syscall.CLONE_NEWNET
 	}
-	if len(ns.UIDs) > 0 {
+	argv := []string{"infraweaver", InitArg}
+	if ns.KeepIDs {
+		// To write a map, Go would copy this process and not lend it its memory,
+		// which costs a tenth of a short run. A map of one's own ids needs no
+		// privilege, so the init writes it.
+		attr.Cloneflags |= syscall.CLONE_VM | syscall.CLONE_VFORK
+		argv = append(argv, strconv.Itoa(os.Geteuid()), strconv.Itoa(os.Getegid()))
+	}
+	if ns.KeepIDs || len(ns.UIDs) > 0 {
 		attr.Cloneflags |= syscall.CLONE_NEWUSER
 		attr.UidMappings, attr.GidMappings = ns.UIDs, ns.GIDs
 		attr.GidMappingsEnableSetgroups = len(ns.GIDs) > 1
@@ -91,7 +97,7 @@ func Start(ns Namespaces, socket int) (pid int, err error) {
 		return 0, err
 	}
 	defer syscall.Close(null)
-	return syscall.ForkExec("/proc/self/exe", []string{"infraweaver", InitArg}, &syscall.ProcAttr{
+	return syscall.ForkExec("/proc/self/exe", argv, &syscall.ProcAttr{
 		Env:   []string{"GOMAXPROCS=2"},
 		Files: []uintptr{uintptr(null), uintptr(null), uintptr(syscall.Stderr), SocketFD: uintptr(socket)},
 		Sys:   attr,

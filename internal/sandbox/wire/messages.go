@@ -22,6 +22,8 @@ const (
 	Listen
 	// Measure is answered with the Usage so far.
 	Measure
+	// LeaveScratch says that the supervisor will remove the scratch folder. It has no reply.
+	LeaveScratch
 )
 
 // A Request goes from the supervisor to the init.
