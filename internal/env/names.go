@@ -33,7 +33,7 @@ func allowed(name string) bool {
 // setInside reports whether the sandbox or its shell gives a variable a value of its own.
 func setInside(name string) bool {
 	switch name {
-	case "HOME", "USER", "LOGNAME", "TMPDIR", "RUNNER_TEMP", "GITHUB_EVENT_PATH", "PWD", "OLDPWD", "SHLVL", "_":
+	case "HOME", "USER", "LOGNAME", "TMPDIR", "XDG_CACHE_HOME", "RUNNER_TEMP", "GITHUB_EVENT_PATH", "PWD", "OLDPWD", "SHLVL", "_":
 		return true
 	}
 	return isFileCommand(name)

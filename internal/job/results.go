@@ -46,6 +46,14 @@ func isStream(file string) bool {
 // writeResult writes a file that may lie where the command could write. So it
 // follows no link, and replaces whatever has the name.
 func (j *job) writeResult(file string, content []byte) error {
+	switch strings.Replace(file, "/proc/self/", "/dev/", 1) {
+	case "/dev/stdout", "/dev/fd/1": // a runner may be reading these
+		_, err := j.console.Stdout().Write(content)
+		return err
+	case "/dev/stderr", "/dev/fd/2":
+		_, err := j.console.Stderr().Write(content)
+		return err
+	}
 	if isStream(file) {
 		// The stream may be redirected to a file, whose earlier content must stay.
 		out, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND, 0)

@@ -65,6 +65,9 @@ func (b *builder) addPrivate() {
 	if temp := b.Outer.Get("RUNNER_TEMP"); b.private(temp, 0) != "" {
 		b.Env.Set("RUNNER_TEMP", temp)
 	}
+	if cache := b.Outer.Get("XDG_CACHE_HOME"); cache != "" && (paths.Within(realPath(cache), b.Workspace.Path) || b.private(cache, 0) != "") {
+		b.Env.Set("XDG_CACHE_HOME", cache)
+	}
 }
 
 // private puts an empty folder in the place of dir, and returns where that

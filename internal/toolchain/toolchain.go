@@ -58,6 +58,9 @@ func (p place) locations(home string, getenv func(string) string) []string {
 	case filepath.IsAbs(p.fallback):
 		return []string{p.fallback}
 	}
+	if rest, isCache := strings.CutPrefix(p.fallback, ".cache/"); isCache && filepath.IsAbs(getenv("XDG_CACHE_HOME")) {
+		return []string{filepath.Join(getenv("XDG_CACHE_HOME"), rest)}
+	}
 	return []string{filepath.Join(home, p.fallback)}
 }
 

@@ -94,3 +94,11 @@ func TestAToolOfAnEarlierStep(t *testing.T) {
 		}
 	})
 }
+
+func TestACacheFolderThatWasMoved(t *testing.T) {
+	r := newRunner(t)
+	r.Env["XDG_CACHE_HOME"] = r.Root + "/cache"
+	r.WriteFile(r.Root+"/cache/go-build/entry", "warm")
+	r.WriteFile(r.Root+"/cache/other/token", "x")
+	r.CLI("run", "--run", `cd "$XDG_CACHE_HOME"; mkdir new; echo */*; cat go-build/entry`).OK().Says("go-build/entry\nwarm")
+}

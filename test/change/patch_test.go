@@ -159,3 +159,20 @@ func TestAFileThatCannotBeRead(t *testing.T) {
 	r := testkit.NewRunner(t, testkit.Default())
 	r.CLI("run", "--patch", "../out.patch", "--run", "echo x >locked; chmod 0 locked").Exits(125).Says("locked cannot be read", ".gitignore")
 }
+
+func TestAPatchOnStdoutIsInertUnderARunner(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.Env["GITHUB_ACTIONS"] = "true"
+	if res := r.CLI("run", "--patch", "/dev/stdout", "--run", "echo '##[error]x' >new").OK().Says("+++ b/new"); len(res.Commands()) > 0 {
+		t.Error(res)
+	}
+}
+
+func TestALostPatch(t *testing.T) {
+	r := testkit.NewRunner(t, testkit.Default())
+	r.WriteFile("../old.patch", "older")
+	r.CLI("run", "--workspace-mode", "scratch", "--patch", "../old.patch", "--run", "truncate -s 1T big").Exits(125).Says("scratch workspace is gone")
+	if r.Exists("../old.patch") {
+		t.Error("the older patch could be taken for this run's")
+	}
+}
