@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/org/infraweaver/internal/config"
 	"github.com/org/infraweaver/internal/gitguard"
 	"github.com/org/infraweaver/internal/output"
 	"github.com/org/infraweaver/internal/paths"
@@ -40,6 +41,9 @@ func (j *job) checkOut(ctx context.Context) error {
 	pull := j.github.Pull
 	if _, err := j.gitInside(ctx, checkOutScript, append([]string{pull.Head, pull.Base, pull.BaseRef}, j.hiddenPathspecs()...)...); err != nil {
 		return fmt.Errorf("check out pull request #%d: %w", pull.Number, err)
+	}
+	if j.layout.Modes.WorkspaceMode == config.WorkspaceReadOnly {
+		return j.sandbox.Freeze(j.workspace.Path)
 	}
 	return nil
 }

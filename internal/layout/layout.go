@@ -106,6 +106,9 @@ func Build(r Request) (*Layout, error) {
 	if err := b.addOwnFiles(); err != nil {
 		return nil, err
 	}
+	if r.Files.WorkspaceMode == config.WorkspaceReadOnly {
+		b.Files.WorkspaceMode = config.WorkspaceReadOnly // a Checkout's layer is to be frozen
+	}
 	b.Mounts, b.Modes = b.tree.mounts(r.Workspace.Path), b.Files
 	b.ThrowAway = b.Files.WorkspaceMode == config.WorkspaceScratch
 	b.Unchangeable = b.Files.WorkspaceMode == config.WorkspaceReadOnly &&

@@ -126,6 +126,13 @@ func (s *Sandbox) ask(r wire.Request, fds ...int) (answer, error) {
 	return e.next()
 }
 
+// Freeze makes a mount of the plan read-only, but not those below it. Commands
+// that are running are not affected.
+func (s *Sandbox) Freeze(target string) error {
+	_, err := s.ask(wire.Request{Op: wire.Freeze, Path: target})
+	return err
+}
+
 // Usage returns what the sandbox has used so far.
 func (s *Sandbox) Usage() (Usage, error) {
 	a, err := s.ask(wire.Request{Op: wire.Measure})

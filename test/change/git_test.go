@@ -104,5 +104,6 @@ func TestWorkspaceModes(t *testing.T) {
 	}
 	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) { test(t, l) })
 	t.Run("root's", func(t *testing.T) { test(t, testkit.Direct, testkit.RootOwned) })
+	t.Run("root's, under Docker", func(t *testing.T) { test(t, testkit.Docker, testkit.RootOwned) })
 	t.Run("without overlays", func(t *testing.T) { test(t, testkit.Direct, testkit.NoOverlay) })
 }

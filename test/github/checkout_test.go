@@ -31,6 +31,15 @@ func TestForkRunsInALayer(t *testing.T) {
 	})
 }
 
+func TestAReadOnlyLayer(t *testing.T) {
+	for name, value := range map[string]string{"workspace-mode": "read-only", "tool-mode": "plan"} {
+		s := newScene(t, issue{})
+		s.Push(7, "echo head >new")
+		s.ask("/weave", inputs{"trigger": "/weave", name: value, "run": "cat new; echo x >>new"}).
+			Exits(1).Sets("result", "head").Says("Read-only file system").Sets("changed-files", "[]")
+	}
+}
+
 func TestDiffAfterTheBaseMoved(t *testing.T) {
 	for _, moves := range []int{3, 40} {
 		s := newScene(t, issue{Branch: "-a/$(b)#%é'`"})

@@ -119,16 +119,25 @@ func (ks *keepers) restock() {
 	}
 }
 
-func (ks *keepers) close() {
+// without ends the spare, and calls change before there can be another. A keeper
+// has a copy of the mounts as they were when it started.
+func (ks *keepers) without(change func() error) error {
 	ks.mu.Lock()
-	spare := ks.spare
-	ks.spare, ks.closed = nil, true
-	ks.mu.Unlock()
-	if spare != nil {
-		if k := <-spare; k != nil {
+	defer ks.mu.Unlock()
+	if ks.spare != nil {
+		if k := <-ks.spare; k != nil {
 			k.end()
 		}
+		ks.spare = nil
 	}
+	return change()
+}
+
+func (ks *keepers) close() {
+	_ = ks.without(func() error {
+		ks.closed = true
+		return nil
+	})
 }
 
 func (ks *keepers) start(private string) (*keeper, error) {

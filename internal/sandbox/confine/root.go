@@ -126,6 +126,15 @@ func (r *root) enter() error {
 	return unix.Fchdir(r.top)
 }
 
+func (r *root) freeze(path string) error {
+	tree, err := locate(r.top, "."+path)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(tree)
+	return seal(tree)
+}
+
 // remove unmounts first: a folder with a mount on it cannot be removed.
 func (r *root) remove() error {
 	if r.scratchName == "" {

@@ -115,6 +115,8 @@ func (s *server) handle(r wire.Request, fds []int) {
 		}
 	case wire.LeaveScratch:
 		s.root.leaveScratch = true
+	case wire.Freeze:
+		s.reply(wire.Reply{ID: r.ID}, s.keepers.without(func() error { return s.root.freeze(r.Path) }))
 	case wire.Measure:
 		s.reply(wire.Reply{ID: r.ID, Usage: s.measure()}, nil)
 	}

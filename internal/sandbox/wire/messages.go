@@ -20,6 +20,8 @@ const (
 	Stop
 	// Listen is answered with a TCP socket that listens on the sandbox's loopback.
 	Listen
+	// Freeze makes the mount at Path read-only for the commands that start after it.
+	Freeze
 	// Measure is answered with the Usage so far.
 	Measure
 	// LeaveScratch says that the supervisor will remove the scratch folder. It has no reply.
@@ -33,6 +35,7 @@ type Request struct {
 	Plan      plan.Plan
 	Listeners int // of Build: how many to make on free ports, to save asking
 	Command   Command
+	Path      string        // of Freeze
 	Grace     time.Duration // of Stop: the time between TERM and KILL
 	Port      int           // of Listen; 0 for any
 	IPv6      bool          // of Listen
