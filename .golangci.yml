@@ -20,6 +20,7 @@ linters:
         - (net.Conn).Close
         - (net.Listener).Close
         - golang.org/x/sys/unix.Close
+        - syscall.Close
         # A message that cannot be printed has nowhere else to go.
         - fmt.Fprint
         - fmt.Fprintf

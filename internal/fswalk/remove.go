@@ -30,13 +30,13 @@ type remover struct {
 
 func (r *remover) remove(dir int, name string, depth int) error {
 	err := unix.Unlinkat(dir, name, unix.AT_REMOVEDIR)
-	if err == unix.ENOTDIR {
+	if errors.Is(err, unix.ENOTDIR) {
 		err = unix.Unlinkat(dir, name, 0)
 	}
 	switch {
-	case err == nil, err == unix.ENOENT:
+	case err == nil, errors.Is(err, unix.ENOENT):
 		return nil
-	case err != unix.ENOTEMPTY && err != unix.EEXIST:
+	case !errors.Is(err, unix.ENOTEMPTY) && !errors.Is(err, unix.EEXIST):
 		return err
 	}
 	folder, err := openToEmpty(dir, name)
@@ -76,7 +76,7 @@ func (r *remover) lift(dir int, name string) error {
 	for {
 		r.lifted++
 		err := unix.Renameat(dir, name, r.top, ".deep"+strconv.Itoa(r.lifted))
-		if err != unix.ENOTEMPTY && err != unix.EEXIST && err != unix.ENOTDIR {
+		if !errors.Is(err, unix.ENOTEMPTY) && !errors.Is(err, unix.EEXIST) && !errors.Is(err, unix.ENOTDIR) {
 			return err
 		}
 	}
@@ -85,7 +85,7 @@ func (r *remover) lift(dir int, name string) error {
 func openToEmpty(dir int, name string) (*os.File, error) {
 	how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_NO_XDEV}
 	fd, err := unix.Openat2(dir, name, &how)
-	if err == unix.EACCES {
+	if errors.Is(err, unix.EACCES) {
 		// Only a folder gives this error, and root never gets it.
 		if err = unix.Fchmodat(dir, name, 0o700, 0); err == nil {
 			fd, err = unix.Openat2(dir, name, &how)

@@ -108,7 +108,7 @@ func resolvePlain(path string) (Resolved, bool) {
 	}
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
-		return Resolved{Path: path}, err == unix.ENOENT
+		return Resolved{Path: path}, errors.Is(err, unix.ENOENT)
 	}
 	unix.Close(fd)
 	info, err := os.Lstat(path)

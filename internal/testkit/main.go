@@ -43,8 +43,8 @@ const exitNoNamespaces = 77
 var (
 	// base holds the binary and every staged runner. All users can enter it.
 	base string
-	// notIsolated is why the tests are not in namespaces of their own, or nil.
-	notIsolated = errors.New("TestMain does not call testkit.Main")
+	// errNotIsolated is why the tests are not in namespaces of their own, or nil.
+	errNotIsolated = errors.New("TestMain does not call testkit.Main")
 	// atExit is what has to be stopped once the tests have run.
 	atExit []func()
 )
@@ -75,7 +75,7 @@ func Main(p Program) {
 }
 
 func runTests(p Program) (int, error) {
-	base, notIsolated = os.Getenv(baseVar), nil
+	base, errNotIsolated = os.Getenv(baseVar), nil
 	if err := errors.Join(os.Unsetenv(stageVar), os.Unsetenv(baseVar)); err != nil {
 		return 1, err
 	}
@@ -99,7 +99,7 @@ func runOutside(p Program) (code int, err error) {
 	if err := installBinary(filepath.Join(base, "bin")); err != nil {
 		return 1, err
 	}
-	if code, notIsolated = runIsolated(); notIsolated == nil {
+	if code, errNotIsolated = runIsolated(); errNotIsolated == nil {
 		return code, nil
 	}
 	return p.Run(), nil

@@ -31,8 +31,8 @@ func Skip(t T, format string, args ...any) {
 // NeedIsolation skips unless the tests run in namespaces of their own.
 func NeedIsolation(t T) {
 	t.Helper()
-	if notIsolated != nil {
-		Skip(t, "needs namespaces of its own: %v", notIsolated)
+	if errNotIsolated != nil {
+		Skip(t, "needs namespaces of its own: %v", errNotIsolated)
 	}
 }
 

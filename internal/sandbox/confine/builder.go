@@ -236,7 +236,7 @@ func (b *builder) create(target string, makeIt func(dir int, name string) error)
 		return errNotOurs
 	}
 	parent, err := fswalk.Open(holder.tree, filepath.Dir(path), unix.O_PATH|unix.O_DIRECTORY)
-	if err == unix.ENOENT {
+	if errors.Is(err, unix.ENOENT) {
 		if err = b.create(filepath.Dir(target), makeFolder); err == nil {
 			parent, err = fswalk.Open(holder.tree, filepath.Dir(path), unix.O_PATH|unix.O_DIRECTORY)
 		}

@@ -78,7 +78,7 @@ func (p *program) explain(f failure) error {
 
 // cloneArgs is the kernel's struct clone_args.
 type cloneArgs struct {
-	flags, pidfd, childTID, parentTID, exitSignal, stack, stackSize, tls, setTID, setTIDSize, cgroup uint64
+	flags, pidfd, _, _, exitSignal, stack, stackSize, _, _, _, cgroup uint64
 }
 
 // fork runs p in a new process, in the cgroup v2 folder cgroup unless that is

@@ -23,7 +23,7 @@ const (
 )
 
 // sigaction is the kernel's struct. Its zero value is the default action.
-type sigaction struct{ handler, flags, restorer, mask uint64 }
+type sigaction struct{ handler, _, _, _ uint64 }
 
 // rules are what every command of a sandbox is put under.
 type rules struct {

@@ -46,13 +46,13 @@ func (c *Conn[Out, In]) Send(message Out, fds ...int) (err error) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	closed := c.socket.Write(func(fd uintptr) bool {
-		for err = nil; len(frame) > 0 && (err == nil || err == unix.EINTR); {
+		for err = nil; len(frame) > 0 && (err == nil || errors.Is(err, unix.EINTR)); {
 			var n int
 			if n, err = unix.SendmsgN(int(fd), frame, rights, nil, unix.MSG_NOSIGNAL); err == nil {
 				frame, rights = frame[n:], nil
 			}
 		}
-		return err != unix.EAGAIN
+		return !errors.Is(err, unix.EAGAIN)
 	})
 	return errors.Join(closed, err)
 }
@@ -77,7 +77,7 @@ func (r *receiver) Read(p []byte) (n int, err error) {
 	var fds []int
 	if closed := r.socket.Read(func(fd uintptr) bool {
 		n, fds, err = Read(int(fd), p)
-		return err != unix.EAGAIN
+		return !errors.Is(err, unix.EAGAIN)
 	}); closed != nil {
 		return 0, closed
 	}
@@ -97,10 +97,10 @@ func (c *Conn[Out, In]) Close() { c.file.Close() }
 func Read(socket int, p []byte) (n int, fds []int, err error) {
 	control := make([]byte, unix.CmsgSpace(4*maxFDs))
 	var controlled int
-	for err = unix.EINTR; err == unix.EINTR; {
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
 		n, controlled, _, _, err = unix.Recvmsg(socket, p, control, unix.MSG_CMSG_CLOEXEC)
 	}
-	if err == unix.ECONNRESET || err == nil && n == 0 {
+	if errors.Is(err, unix.ECONNRESET) || err == nil && n == 0 {
 		err = io.EOF
 	}
 	if err != nil {
