@@ -2,6 +2,7 @@ package agents
 
 import (
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -44,6 +45,8 @@ func TestSpentBudget(t *testing.T) {
 		s.model.Then(model.Shell("echo more >>work.txt").Forever())
 		res := s.run(testkit.Inputs{"token-budget": "200"}).Sets("changed-files", `["work.txt"]`)
 		wantFailure(t, res, "token-budget is spent", "220 of 200")
+		wantNotIn(t, strings.Join(res.Annotations("warning"), "\n"), "the broker for")
+		wantNotIn(t, res.Outputs["blocked-hosts"], `"broker"`)
 		wantTurns(t, res, 2)
 	})
 }
@@ -53,6 +56,7 @@ func TestMaxTurns(t *testing.T) {
 	s.run(testkit.Inputs{"max-turns": "2"}).OK()
 	res := s.run(testkit.Inputs{"max-turns": "2"})
 	wantFailure(t, res, "max-turns is spent")
+	wantNotIn(t, res.Outputs["blocked-hosts"], `"broker"`)
 	wantTurns(t, res, 2)
 }
 
@@ -76,6 +80,12 @@ func TestExitStatusZeroIsNotSuccess(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) { wantFailure(t, standIn(t, script, model.Fail(500)).run(nil), cause) })
 	}
+}
+
+func TestARefusedRequestIsABlock(t *testing.T) {
+	s := standIn(t, `curl -s -o refusal -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/files"`)
+	wantIn(t, s.run(nil).Outputs["blocked-hosts"], `"broker"`, "GET /files")
+	wantIn(t, s.ReadFile("refusal"), `"message":"Blocked by infraweaver: GET /files`)
 }
 
 func TestRealAgentThatNeverReachedOurServer(t *testing.T) {

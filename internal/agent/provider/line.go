@@ -58,7 +58,7 @@ func (a API) rules() (rules []broker.Rule) {
 
 // refuseAsProvider answers in a form from which all the CLIs take the message.
 func refuseAsProvider(w http.ResponseWriter, status int, reason string) {
-	message, _ := json.Marshal("infraweaver: " + reason) // A string always encodes.
+	message, _ := json.Marshal(reason) // A string always encodes.
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	fmt.Fprintf(w, `{"type":"error","error":{"type":"broker_error","code":%d,"message":%s}}`, status, message)

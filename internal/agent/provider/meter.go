@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+
+	"github.com/org/infraweaver/internal/egress/broker"
 )
 
 const (
@@ -93,7 +95,7 @@ func (a *Account) Admit(r *http.Request, path string, body []byte) (*Call, error
 	}
 	if err := m.takeTurn(); err != nil {
 		m.stop(err)
-		return nil, err
+		return nil, broker.Ended{Reason: err}
 	}
 	return call, nil
 }

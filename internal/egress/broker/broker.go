@@ -40,11 +40,18 @@ type Config struct {
 	Ledger *egress.Ledger
 
 	// Admit, if set, is shown each request that passed all other checks, with
-	// its whole body and its normalised path below Upstream. An error is a 403.
+	// its whole body and its normalised path below Upstream. An error is a 403,
+	// and is recorded as a block unless it is an Ended.
 	Admit func(r *http.Request, path string, body []byte) (Call, error)
 	// Refuse, if set, writes the broker's own answers, in place of plain text.
 	Refuse func(w http.ResponseWriter, status int, reason string)
 }
+
+// Ended is Admit's refusal of a request that is in order, but comes when the
+// key's use is over. The owner of the broker reports why.
+type Ended struct{ Reason error }
+
+func (e Ended) Error() string { return e.Reason.Error() }
 
 // A Call watches one admitted request. It is written the reply's body, decoded
 // and redacted, as the client is.
@@ -119,6 +126,10 @@ func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		call, release, err = b.admit(r, out, path)
 		defer release()
 	}
+	if _, ended := errors.AsType[Ended](err); ended {
+		b.refuse(w, http.StatusForbidden, "infraweaver: "+err.Error())
+		return
+	}
 	if err != nil {
 		err = &hosts.Refusal{Reason: fmt.Sprintf("%.400s", err)}
 	}
@@ -132,6 +143,10 @@ func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (b *Broker) answer(w http.ResponseWriter, err error) {
 	status, reason := egress.Explain(err)
+	b.refuse(w, status, reason)
+}
+
+func (b *Broker) refuse(w http.ResponseWriter, status int, reason string) {
 	if b.config.Refuse != nil {
 		b.config.Refuse(w, status, reason)
 		return
