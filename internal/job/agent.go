@@ -131,7 +131,6 @@ func (j *job) placeAgent(ctx context.Context) error {
 	if err := j.agent.prompt.Check(); err != nil {
 		return err
 	}
-	j.keepKeyOutside()
 	j.agent.cli.Dirs = agent.Dirs(j.workspace.Path, j.dir)
 	if !j.agent.restricted { // A restricted CLI does not start in the workspace.
 		if err := j.hideFromAgent(); err != nil {
@@ -139,16 +138,6 @@ func (j *job) placeAgent(ctx context.Context) error {
 		}
 	}
 	return j.findAgent(ctx)
-}
-
-// keepKeyOutside drops the variables in which pass-env or env-file would hand the key in.
-func (j *job) keepKeyOutside() {
-	for _, item := range j.env.List() {
-		if name, value, _ := strings.Cut(item, "="); strings.Contains(value, j.agent.provider.Key) {
-			j.env.Delete(name)
-			j.warnf("%s holds the agent's key, and was withheld; the agent does not need it", name)
-		}
-	}
 }
 
 func (j *job) hideFromAgent() error {

@@ -54,13 +54,40 @@ func (j *job) openBrokers() error {
 		j.env.Set(b.setting.URLVar, b.Serve(listener))
 		j.env.Set(b.setting.KeyVar, b.Placeholder)
 	}
+	return nil
+}
+
+// lentKeyIn names the key in value, if it holds one that the command may use and not read.
+func (j *job) lentKeyIn(value string) string {
+	if key := j.agent.provider.Key; key != "" && strings.Contains(value, key) {
+		return "the agent's key"
+	}
 	for _, b := range j.network.brokers {
-		for name, value := range env.FromList(j.env.List()).All() {
-			if strings.Contains(value, b.key) {
-				j.env.Delete(name)
-				j.warnf("%s holds the brokered value of %s, so it is not set inside", name, b.setting.KeyVar)
-			}
+		if strings.Contains(value, b.key) {
+			return "the brokered value of " + b.setting.KeyVar
 		}
 	}
-	return nil
+	return ""
+}
+
+// withholds reports whether a variable holds a lent key, and then says that it stays outside.
+func (j *job) withholds(name, value string) bool {
+	key := j.lentKeyIn(value)
+	hasPlaceholder := slices.ContainsFunc(j.network.brokers, func(b brokered) bool { return b.setting.KeyVar == name })
+	if key != "" && !hasPlaceholder {
+		j.warnf("%s holds %s, so it is not set inside", name, key)
+	}
+	return key != ""
+}
+
+// keepKeysOutside drops the variables that would hand a lent key in.
+func (j *job) keepKeysOutside() {
+	if len(j.network.brokers) == 0 && !j.hasAgent() {
+		return
+	}
+	for name, value := range env.FromList(j.env.List()).All() {
+		if j.withholds(name, value) {
+			j.env.Delete(name)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/infraweaver/internal/env"
@@ -23,12 +24,18 @@ func (j *job) filterEnv(context.Context) error {
 			return err
 		}
 		j.addSecrets(env.Secrets(file)...)
+		if key := j.lentKeyIn(string(data)); key != "" {
+			j.Settings.HidePaths = append(j.Settings.HidePaths, name)
+			j.warnf("env-file: %s holds %s, so the file is hidden inside; take the key out of it", name, key)
+		}
 	}
-	filtered := env.Filter(j.outer, j.Settings.PassEnv, file)
+	pass := slices.DeleteFunc(slices.Clone(j.Settings.PassEnv), func(name string) bool { return j.withholds(name, j.outer.Get(name)) })
+	filtered := env.Filter(j.outer, pass, file)
 	j.env, j.report.Withheld = filtered.Inner, filtered.Withheld
 	for _, warning := range filtered.Warnings {
 		j.warnf("%s", warning)
 	}
+	j.keepKeysOutside()
 	return nil
 }
 

@@ -64,6 +64,7 @@ func (j *job) openNetwork(context.Context) (err error) {
 		inside.UseProxy(j.env, j.network.gateway.Port)
 	}
 	err = j.openBrokers()
+	j.keepKeysOutside() // again, for the runner's proxy variables
 	j.report.Withheld = slices.DeleteFunc(j.report.Withheld, func(name string) bool { return j.env.Get(name) != "" })
 	return err
 }

@@ -129,7 +129,9 @@ func TestALinkThatCannotBeHiddenIsRefused(t *testing.T) {
 func TestPassEnvCannotHandTheKeyIn(t *testing.T) {
 	s := newScene(t, testkit.Default(), "claude", runShell(keySearch()), model.Say("Done."))
 	s.Env["MODEL_KEY"] = model.Key
-	s.run(testkit.Inputs{"pass-env": "MODEL_KEY"}).OK().Says("MODEL_KEY holds the agent's key")
+	s.Env["COPY"] = model.Key
+	res := s.run(testkit.Inputs{"pass-env": "MODEL_KEY, COP*"}).OK().Says("MODEL_KEY holds the agent's key")
+	wantNotIn(t, res.Log(), "can read it")
 	wantIn(t, s.results(1)[0], "key: 0 0 0")
 }
 

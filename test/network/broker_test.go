@@ -81,6 +81,31 @@ func TestBrokeredKeyIsFoundNowhere(t *testing.T) {
 	})
 }
 
+func TestPassEnvCannotHandABrokeredKeyIn(t *testing.T) {
+	r := newRunner(t, testkit.Default())
+	r.Env["SERVICE"], r.Env["OTHER_TOKEN"] = canary, canary
+	res := r.Action(testkit.Inputs{
+		"broker": brokerFor(web.Public(t, http.NotFoundHandler()), ""), "pass-env": "SERVICE, OTHER_TOKEN",
+		"run": `echo "${SERVICE%%-*} ${OTHER_TOKEN-unset}"`,
+	}).OK().Sets("result", "brokered unset")
+	if got := res.Annotations("warning"); len(got) != 1 || !strings.Contains(got[0], "OTHER_TOKEN holds the brokered value of SERVICE") {
+		t.Errorf("the warnings are %q", got)
+	}
+}
+
+func TestEnvFileCannotHandABrokeredKeyIn(t *testing.T) {
+	r := newRunner(t, testkit.Default())
+	r.Env["SERVICE"] = canary
+	r.WriteFile("vars", "MODE=fast\nSERVICE="+canary+"\nCOPY="+canary+"\n")
+	r.Action(testkit.Inputs{
+		"broker": brokerFor(web.Public(t, http.NotFoundHandler()), ""), "env-file": "vars",
+		"run": `echo "$MODE ${SERVICE%%-*} ${COPY-unset} $(grep -s SERVICE vars | wc -l)"`,
+	}).OK().Sets("result", "fast brokered unset 0").Says("vars holds the brokered value of SERVICE")
+	if !strings.Contains(r.ReadFile("vars"), canary) {
+		t.Error("the file was changed")
+	}
+}
+
 func TestGitClonesThroughABroker(t *testing.T) {
 	r := newRunner(t, testkit.Default())
 	git := http.StripPrefix("/api", gitServer(t, r))
