@@ -37,7 +37,9 @@ func parseCommandPattern(text string) (pattern, error) {
 }
 
 func (p commandPattern) match(s step) match {
-	if s.opaque {
+	if s.opaque && len(p.words) == 0 {
+		return maybe // run_shell(*) denies all that a script does, and allows only commands
+	} else if s.opaque {
 		return no
 	}
 	best := p.compare(s.written)
@@ -103,10 +105,10 @@ func scriptOf(name string, args command) (script string, known, runs bool) {
 		flag := slices.IndexFunc(args.words, func(arg string) bool {
 			return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 		})
-		if flag >= 0 && flag+1 < len(args.words) {
+		if flag >= 0 && flag+1 < len(args.words) && strings.IndexAny(args.words[flag+1], "-+") != 0 && !strings.ContainsAny(args.words[flag], "oO") {
 			return args.words[flag+1], true, true
 		}
-		return "", false, flag >= 0
+		return "", false, flag >= 0 // the script comes after more options, or is not known
 	}
 	return "", false, false
 }

@@ -64,7 +64,7 @@ type step struct {
 
 	written command
 	implied []command
-	opaque  bool // it is no command, so no pattern matches it
+	opaque  bool // it is no command, so no pattern allows it
 
 	absolute, relative string
 }

@@ -96,6 +96,7 @@ func TestDenyMatchesWhatMightBeTheCommand(t *testing.T) {
 	for want, scripts := range map[Effect][]string{
 		Deny: {
 			"curl x", "true && curl x", "/usr/bin/curl x", "X=1 curl x", "env X=1 curl x", "timeout 5 curl x", "bash -lc 'curl x'",
+			"bash -c -- 'curl x'", "bash -c -e 'curl x'", "bash -co pipefail 'curl x'",
 			"eval curl x", "nohup sh -c 'eval ls'", "exec $X", `sh -c "$X"`, "$CMD x", "git $WHAT", "git push", "echo 'open", "echo $(( $(curl x) ))", "export X=$(curl x)",
 		},
 		Allow: {"echo curl", "git pull", "git log $X", "X=$Y make", "echo $((1+1)) > file", "[ -f x ]", "timeout 5 ls $X", "bash x.sh", "env"},
@@ -105,6 +106,18 @@ func TestDenyMatchesWhatMightBeTheCommand(t *testing.T) {
 				t.Errorf("%q: got %+v, want %v", script, d, want)
 			}
 		}
+	}
+}
+
+func TestDenyingEveryCommandLeavesNothing(t *testing.T) {
+	p := newPolicy(t, Default, "deny run_shell(*)")
+	for _, script := range []string{"ls", "> Makefile", "x=1", "((x))"} {
+		if d := p.Decide("run_shell", Subject{Script: script}); d.Effect != Deny {
+			t.Errorf("%q: got %+v", script, d)
+		}
+	}
+	if p.Possible("run_shell") {
+		t.Error("run_shell would be listed")
 	}
 }
 
