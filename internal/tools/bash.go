@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/org/infraweaver/internal/sandbox"
 	"github.com/org/infraweaver/internal/task"
 )
@@ -16,10 +18,13 @@ import (
 // under bash -c. A script that arrives incomplete is not run.
 const (
 	// foregroundLoader may wait a long time, in which its folder can be replaced.
-	foregroundLoader = `IFS= read -rd '' BASH_EXECUTION_STRING && { [[ . -ef $PWD ]] || cd -- "$PWD"; } || exit; ` +
+	foregroundLoader = `IFS= read -rd '' BASH_EXECUTION_STRING && { [[ . -ef $PWD ]] || { cd -- "$PWD" && unset OLDPWD; }; } || exit; ` +
 		`exec </dev/null; SECONDS=0; eval -- "$BASH_EXECUTION_STRING"`
 	// longLoader takes a number of bytes, which is faster than looking for their end.
 	longLoader = `LC_ALL=C read -rN %d BASH_EXECUTION_STRING || exit; eval -- "$BASH_EXECUTION_STRING"`
+
+	// maxSpareScript bounds the parser's work. A longer script is not a quick one.
+	maxSpareScript = 4 << 10
 
 	// spareDelay lets a result go out first, and keeps spares out of a rush of calls.
 	spareDelay = 2 * time.Millisecond
@@ -29,8 +34,7 @@ func bash(script string) []string {
 	return []string{"bash", "--noprofile", "--norc", "-c", "--", script}
 }
 
-// bashCommand returns how to run a script. Every foreground one goes through
-// the loader, so that it behaves the same in a spare shell and in a new one.
+// bashCommand returns how to run a script in a new shell.
 func bashCommand(script string, streams task.Streams) sandbox.Command {
 	c := sandbox.Command{Argv: bash(script), Stdin: streams.Stdin, Stdout: streams.Stdout, Stderr: streams.Stderr}
 	switch {
@@ -38,8 +42,6 @@ func bashCommand(script string, streams task.Streams) sandbox.Command {
 		c.Argv, c.Stdin = bash(fmt.Sprintf(longLoader, len(script))), strings.NewReader(script)
 	case len(script) > maxArgument:
 		c.Argv, c.Stdin = bash(fmt.Sprintf(longLoader, len(script))), io.MultiReader(strings.NewReader(script), streams.Stdin)
-	case streams.Stdin == nil:
-		c.Argv, c.Stdin = bash(foregroundLoader), strings.NewReader(script+"\x00")
 	}
 	return c
 }
@@ -64,11 +66,37 @@ func (s *Server) spareCommand() sandbox.Command {
 	return sandbox.Command{Argv: bash(foregroundLoader), Env: s.Env, Dir: s.Dir}
 }
 
-// startShell uses the spare shell if that is just what c would start.
-func (s *Server) startShell(c sandbox.Command) (*sandbox.Process, error) {
-	if like := s.spareCommand(); c.Dir != like.Dir || !slices.Equal(c.Argv, like.Argv) || !slices.Equal(c.Env, like.Env) {
+// evalsAlike reports whether eval runs a script as bash -c does. It would show
+// in a trace and in the message for a syntax error.
+func evalsAlike(script string) bool {
+	if len(script) > maxSpareScript || strings.Contains(script, "xtrace") {
+		return false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		return false
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && slices.Contains([]string{"set", "source", "."}, call.Args[0].Lit()) {
+			return false
+		}
+	}
+	return true
+}
+
+// actsOnStart reports whether a variable has bash run code or change an option before the loader.
+func actsOnStart(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, "BASH") || name == "SHELLOPTS"
+}
+
+// startShell runs c, which is script's bashCommand. One that suits a spare shell goes
+// through the loader even if there is none, so that its result does not depend on timing.
+func (s *Server) startShell(script string, c sandbox.Command) (*sandbox.Process, error) {
+	if c.Stdin != nil || c.Dir != s.Dir || !slices.Equal(c.Env, s.Env) || slices.ContainsFunc(s.Env, actsOnStart) || !evalsAlike(script) {
 		return s.Sandbox.Start(c)
 	}
+	c.Argv, c.Stdin = bash(foregroundLoader), strings.NewReader(script+"\x00")
 	if spare := s.shells.take(); spare != nil {
 		select {
 		case <-spare.ended:
@@ -91,12 +119,12 @@ func (sh *shells) take() (spare *spareShell) {
 	return spare
 }
 
-// restock has a spare shell started soon, unless bash would run BASH_ENV too early.
+// restock has a spare shell started soon, if one can be used.
 func (s *Server) restock() {
 	sh := &s.shells
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
-	if sh.timer != nil || slices.ContainsFunc(s.Env, func(v string) bool { return strings.HasPrefix(v, "BASH_ENV=") }) {
+	if sh.timer != nil || slices.ContainsFunc(s.Env, actsOnStart) {
 		return
 	}
 	var timer *time.Timer

@@ -35,6 +35,8 @@ func TestSpareShellIsLikeANewOne(t *testing.T) {
 	for _, script := range []string{
 		" echo \"$0 $# $LINENO ${REPLY-unset} $-\" 'a\\b\x01é'\necho $LINENO  ", "set -e; false; echo not reached", "nonesuch",
 		"readlink /proc/self/fd/0", "cat <<E\nhere\nE", "trap 'echo bye' EXIT; exit 4", `echo "$BASH_EXECUTION_STRING"`,
+		"echo a\n)", "echo a\nif", "set -x; echo a", "shopt -so xtrace; echo a", "\n\nnonesuch; cat", "echo ${x?}; echo not reached",
+		"echo $((1/0)); echo skipped\necho next", "return 3", "trap 'echo failed' ERR; false",
 	} {
 		awaitSpare(t, r)
 		got, want := c.Shell(script), r.Run(r.Program("bash", "--noprofile", "--norc", "-c", script))
@@ -46,10 +48,30 @@ func TestSpareShellIsLikeANewOne(t *testing.T) {
 	awaitSpare(t, r)
 	check(t, os.Remove(r.Path("sub")))
 	r.WriteFile("sub/file", "in the new folder")
-	c.Shell("cat file").OK().Says("in the new folder")
+	c.Shell(`cat file; echo " ${OLDPWD-unset}"`).OK().Says("in the new folder unset")
+
+	awaitSpare(t, r)
+	check(t, os.RemoveAll(r.Path("sub")))
+	if res := c.Shell("echo ran").Says("sub: No such file"); res.Stdout != "" || res.ExitCode == 0 {
+		t.Errorf("in a removed folder: got %s", res)
+	}
+	r.Mkdir("sub")
+	c.Shell("true").OK()
 
 	check(t, syscall.Kill(awaitSpare(t, r), syscall.SIGKILL))
 	testkit.Eventually(t, "a shell in its place", func() bool { return c.Shell("echo fine").Stdout == "fine\n" })
+}
+
+func TestVariablesThatSteerBashDoNotMeetTheLoader(t *testing.T) {
+	c, r := start(t)
+	r.WriteFile("startup", "cat")
+	if res := c.Call("run_shell", args{"command": "echo a", "env": args{"BASH_ENV": "./startup", "SHELLOPTS": "xtrace"}}); res.Stdout != "a\n" || res.Stderr != "+ cat\n+ echo a\n" {
+		t.Errorf("got %s", res)
+	}
+	r.WriteFile("vars", "BASH_ENV=./startup")
+	if res := mcpclient.Start(t, r, "--env-file", "vars").Shell("echo a"); res.Stdout != "a\n" || res.ExitCode != 0 {
+		t.Errorf("got %s", res)
+	}
 }
 
 func TestCommandsHaveTheGuarantees(t *testing.T) {
