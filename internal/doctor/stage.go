@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/org/infraweaver/internal/fswalk"
 )
 
@@ -67,7 +65,7 @@ func (s *stage) read(name string) string {
 	return string(data)
 }
 
-func (s *stage) remove() error { return fswalk.Remove(unix.AT_FDCWD, s.root) }
+func (s *stage) remove() error { return fswalk.RemovePath(s.root) }
 
 // prelude gives an attack the stage's root, the canary, and `breach WHAT`. The
 // canary is put together so that the script's own text does not hold it.

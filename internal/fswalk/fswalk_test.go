@@ -52,7 +52,7 @@ func TestRemoveAHostileTree(t *testing.T) {
 		at = next
 	}
 	unix.Close(at)
-	must(t, Remove(unix.AT_FDCWD, dir+"/tree"))
+	must(t, RemovePath(dir+"/tree"))
 	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "kept" {
 		t.Errorf("left: %v", left)
 	}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/sandbox/plan"
 	"github.com/org/infraweaver/internal/sandbox/wire"
@@ -167,7 +165,7 @@ func (s *Sandbox) shutDown() error {
 	if s.lastErr != "" {
 		err = errors.New(s.lastErr)
 	} else if removes {
-		err = fswalk.Remove(unix.AT_FDCWD, s.scratch)
+		err = fswalk.RemovePath(s.scratch)
 	}
 	if err != nil {
 		return fmt.Errorf("clean up the sandbox: %w", err)

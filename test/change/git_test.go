@@ -100,6 +100,9 @@ func TestWorkspaceModes(t *testing.T) {
 		if status := r.Step("git status --porcelain"); status != "?? out/" {
 			t.Errorf("the workspace has changed: %s", status)
 		}
+		if len(res.Annotations("warning")) != 1 {
+			t.Error(res)
+		}
 		r.Step("git apply " + res.Outputs["patch-file"] + "; test -s new -a ! -e README.md -a -O out/kept")
 	}
 	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) { test(t, l) })
