@@ -88,7 +88,7 @@ func parseMapping(data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 			return pairs, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, yamlError(err, data)
 		}
 		switch root := doc.Content[0]; {
 		case root.ShortTag() == "!!null":
@@ -100,6 +100,20 @@ func parseMapping(data []byte) ([]*yaml.Node, error) {
 			pairs = root.Content
 		}
 	}
+}
+
+// yamlError adds what the parser does not say of text that was pasted from a web page.
+func yamlError(err error, data []byte) error {
+	reason := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.HasPrefix(reason, "found ") || strings.HasPrefix(reason, "mapping ") || strings.HasPrefix(reason, "did not ") {
+		reason = "line 1: " + reason // the only line that it does not name
+	}
+	if before, _, found := bytes.Cut(data, []byte("\u00a0")); found {
+		reason += fmt.Sprintf("; replace the no-break space on line %d", 1+bytes.Count(before, []byte("\n")))
+	} else if bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")) {
+		reason += "; remove the code fence around it"
+	}
+	return errors.New("not valid YAML: " + reason)
 }
 
 func (p *Profile) add(trial *Settings, row setting, node *yaml.Node) error {

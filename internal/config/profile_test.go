@@ -123,3 +123,14 @@ func FuzzProfile(f *testing.F) {
 		}
 	})
 }
+
+func TestAPastedProfile(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\ntimeout: 1m\n```\n":   "line 1: found character that cannot start any token; remove the code fence",
+		"run:\u00a0true\ntimeout: 1m\n": "no-break space on line 1",
+	} {
+		if _, err := ParseProfile("p.yml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}

@@ -45,7 +45,11 @@ func (s *scene) inputs(more testkit.Inputs) testkit.Inputs {
 func (s *scene) run(more testkit.Inputs) *testkit.Result {
 	s.t.Helper()
 	res := s.Action(s.inputs(more))
-	s.t.Log(res.Log())
+	s.t.Cleanup(func() {
+		if s.t.Failed() {
+			s.t.Log(res.Log())
+		}
+	})
 	return res
 }
 
