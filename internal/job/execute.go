@@ -69,6 +69,7 @@ func (j *job) execute(ctx context.Context) error {
 	defer cancel()
 	exit, err := j.supervise(ctx, sandbox.Command{Argv: argv, Env: j.topLevelEnv(), Dir: j.dir, Stdin: j.Stdin, Stdout: stdout, Stderr: stderr})
 	_, _ = stdout.Close(), stderr.Close() // a reader that has gone misses only the end
+	j.flush()
 	j.outcome.result = j.streams.stdout.String()
 	if err != nil || exit.Code == 0 || j.outcome.conclusion != success {
 		return err

@@ -51,6 +51,7 @@ type job struct {
 	console *output.Console
 	cancel  context.Context // ends with a signal, and with nothing else
 	hurry   func()          // ends the wait for a reader of our streams
+	flush   func()          // waits until our streams have been written
 	started time.Time
 
 	secrets  []string
@@ -155,6 +156,10 @@ func newJob(ctx context.Context, r Request) *job {
 	patience, hurry := context.WithCancel(ctx)
 	j.hurry = hurry
 	stdout, stderr := output.NewPatient(r.Stdout, patience.Done()), output.NewPatient(r.Stderr, patience.Done())
+	j.flush = func() {
+		stdout.Flush()
+		stderr.Flush()
+	}
 	if r.Action {
 		j.console = output.NewRunner(stdout, stderr, output.Files{Output: j.outer.Get("GITHUB_OUTPUT"), Summary: j.outer.Get("GITHUB_STEP_SUMMARY")})
 	} else {
@@ -190,11 +195,15 @@ func each(ctx context.Context, steps ...step) error {
 	return nil
 }
 
-func (j *job) proceed(ctx context.Context, steps ...step) { j.fail(ctx, each(ctx, steps...)) }
+func (j *job) proceed(ctx context.Context, steps ...step) {
+	j.fail(ctx, each(ctx, steps...))
+	j.flush()
+}
 
 // windDown takes every step, however the run went and however far it got.
 func (j *job) windDown(ctx context.Context, steps ...step) {
 	for _, s := range steps {
 		j.fail(ctx, s(ctx))
 	}
+	j.flush()
 }

@@ -107,6 +107,14 @@ func TestTerminalUnderARunnerIsInert(t *testing.T) {
 	}
 }
 
+func TestColonsAreFoundAtAnyOffset(t *testing.T) {
+	for offset := range 40 {
+		if got := colons([]byte(strings.Repeat(":x", 20)[40-offset:]+"::;9:a:b:c:d:e"), 0); got != offset {
+			t.Errorf("at %d: found at %d", offset, got)
+		}
+	}
+}
+
 func FuzzInert(f *testing.F) {
 	f.Add("a\r \u2028::x::y ##[z]", uint8(1))
 	f.Add("#\n:\xe2\x80:::##", uint8(2))

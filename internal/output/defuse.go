@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -53,7 +54,7 @@ func (d *defuser) defuse(p []byte) []byte {
 // that ordinary text passes at the speed of bytes.Index.
 func (d *defuser) findGaps() {
 	d.gaps = d.gaps[:0]
-	for at := index(d.window, "::", 0); at >= 0; at = index(d.window, "::", at+2) {
+	for at := colons(d.window, 0); at >= 0; at = colons(d.window, at+2) {
 		if atLineStart(d.window[:at]) {
 			d.gaps = append(d.gaps, at+1)
 		}
@@ -62,6 +63,19 @@ func (d *defuser) findGaps() {
 		d.gaps = append(d.gaps, at+2)
 	}
 	slices.Sort(d.gaps)
+}
+
+// colons is index for "::". It takes eight places at a time, since logs are
+// full of single colons, at each of which bytes.Index would stop.
+func colons(text []byte, from int) int {
+	const ones, all = 0x0101010101010101, 0x0101010101010101 * ':'
+	for ; from+9 <= len(text); from += 8 {
+		w := (*[9]byte)(text[from:])
+		if x := binary.LittleEndian.Uint64(w[:]) ^ all | (binary.LittleEndian.Uint64(w[1:]) ^ all); (x-ones)&^x&(ones<<7) != 0 {
+			break
+		}
+	}
+	return index(text, "::", from)
 }
 
 func index(text []byte, mark string, from int) int {

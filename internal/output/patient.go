@@ -7,8 +7,11 @@ import (
 	"time"
 )
 
-// lastWait is how long a write may take once the run has to end.
-const lastWait = time.Second
+const (
+	// lastWait is how long a write may take once the run has to end.
+	lastWait   = time.Second
+	largePiece = 32 << 10
+)
 
 // A Patient writer waits for a slow reader as long as the run may go on. After
 // that it gives a reader that has stalled up, so that the run can still end and
@@ -17,11 +20,12 @@ type Patient struct {
 	dst   io.Writer
 	hurry <-chan struct{}
 
-	mu      sync.Mutex
-	buffer  []byte
-	start   chan struct{}
-	result  chan error
-	stalled bool
+	mu            sync.Mutex
+	current, next []byte
+	start         chan []byte
+	result        chan error
+	pending       bool
+	err           error
 }
 
 // NewPatient returns a writer to dst whose patience ends when hurry is closed.
@@ -29,23 +33,41 @@ func NewPatient(dst io.Writer, hurry <-chan struct{}) *Patient {
 	return &Patient{dst: dst, hurry: hurry}
 }
 
+// Write does not wait for a large piece to go out, so that the next can be
+// prepared meanwhile. Its error then comes with the next Write.
 func (p *Patient) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.stalled {
-		return 0, os.ErrDeadlineExceeded
-	}
 	if p.start == nil {
-		p.start, p.result = make(chan struct{}), make(chan error, 1)
+		p.start, p.result = make(chan []byte, 1), make(chan error, 1)
 		go p.work()
 	}
 	// A write that we gave up goes on reading its buffer, so that cannot be the caller's.
-	p.buffer = append(p.buffer[:0], data...)
-	p.start <- struct{}{}
-	if err := p.await(); err != nil {
+	p.next = append(p.next[:0], data...)
+	if err := p.settle(); err != nil {
 		return 0, err
 	}
+	p.current, p.next, p.pending = p.next, p.current, true
+	p.start <- p.current
+	if len(data) < largePiece && p.settle() != nil {
+		return 0, p.err
+	}
 	return len(data), nil
+}
+
+// Flush waits for the last piece.
+func (p *Patient) Flush() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.settle() // a reader that has gone misses only the end
+}
+
+// settle waits for the write that is under way. An error is final.
+func (p *Patient) settle() error {
+	if p.pending {
+		p.pending, p.err = false, p.await()
+	}
+	return p.err
 }
 
 func (p *Patient) await() error {
@@ -58,15 +80,14 @@ func (p *Patient) await() error {
 	case err := <-p.result:
 		return err
 	case <-time.After(lastWait):
-		p.stalled = true
 		return os.ErrDeadlineExceeded
 	}
 }
 
 // work lasts as long as the process, like the stream that it writes to.
 func (p *Patient) work() {
-	for range p.start {
-		_, err := p.dst.Write(p.buffer)
+	for piece := range p.start {
+		_, err := p.dst.Write(piece)
 		p.result <- err
 	}
 }

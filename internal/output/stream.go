@@ -7,7 +7,7 @@ import (
 )
 
 // chunkSize bounds the defuser's buffers, whatever the size of a write.
-const chunkSize = 128 << 10
+const chunkSize = 256 << 10
 
 // A stream is stdout or stderr, shared by the command and our own messages.
 // The state of the current line lives here, so no mix of writers can assemble

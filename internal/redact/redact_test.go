@@ -196,3 +196,12 @@ func BenchmarkWriter(b *testing.B) {
 		})
 	}
 }
+
+func TestTheShortestShapeIsFoundAtAnyOffset(t *testing.T) {
+	for offset := range 40 {
+		pad := strings.Repeat(" ", offset)
+		if got := New(nil).String(pad + "AKIA" + strings.Repeat("Q", 16) + pad); got != pad+Mark+pad {
+			t.Errorf("at %d: %q", offset, got)
+		}
+	}
+}

@@ -104,6 +104,12 @@ func findShapes(s *scan) {
 		if c[w[12]]&c[w[13]]&c[w[14]]&c[w[15]]&c[w[16]]&c[w[17]]&c[w[18]]&c[w[19]]&word == 0 {
 			continue
 		}
+		// A token that covers the sample also covers the six bytes before it, or the six after.
+		if c[w[6]]&c[w[7]]&c[w[8]]&c[w[9]]&c[w[10]]&c[w[11]]&word == 0 && from+shortestShape+6 <= len(text) {
+			if n := (*[6]byte)(text[from+shortestShape:]); c[n[0]]&c[n[1]]&c[n[2]]&c[n[3]]&c[n[4]]&c[n[5]]&word == 0 {
+				continue
+			}
+		}
 		for k := range stride {
 			if candidates := by[0][w[k]] & by[1][w[k+1]] & by[2][w[k+2]]; candidates != 0 {
 				search.try(from+k, candidates)

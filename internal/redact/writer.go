@@ -6,7 +6,7 @@ import (
 )
 
 // pieceSize bounds a Writer's buffers, however much one Write brings.
-const pieceSize = 64 << 10
+const pieceSize = 256 << 10
 
 // A Writer redacts a stream. It holds back only an ending that could be the
 // start of a secret. It is not safe for concurrent use.
