@@ -58,6 +58,16 @@ func Need(t T, program string) string {
 	return ""
 }
 
+// NeedFile returns the path of something in Tools, or skips.
+func NeedFile(t T, name string) string {
+	t.Helper()
+	path := filepath.Join(Tools(), name)
+	if _, err := os.Stat(path); err != nil {
+		Skip(t, "needs %s, which .ci/install installs", name)
+	}
+	return path
+}
+
 // Tools is the folder that .ci/install fills. All users can read it.
 func Tools() string {
 	return cmp.Or(os.Getenv("INFRAWEAVER_TEST_TOOLS"), "/var/cache/infraweaver-test")

@@ -64,7 +64,7 @@ func TestScratchGit(t *testing.T) {
 }
 
 func TestNoRepository(t *testing.T) {
-	testkit.EachLauncher(t, func(_ *testing.T, l testkit.Launcher) {
+	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) {
 		testkit.NewRunner(t, l, testkit.NoCheckout).Action(testkit.Inputs{"run": "touch a"}).OK().
 			Says("no git repository").Sets("changed-files", "[]").Sets("patch-file", "")
 	})

@@ -2,7 +2,6 @@
 package docker
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -24,10 +23,7 @@ var (
 // newRunner builds the image as the runner does, at first use.
 func newRunner(t *testing.T) *testkit.Runner {
 	r := testkit.NewRunner(t, testkit.Docker)
-	baseTar := testkit.Tools() + "/base.tar"
-	if _, err := os.Stat(baseTar); err != nil {
-		testkit.Skip(t, "needs %s, which .ci/install makes", baseTar)
-	}
+	baseTar := testkit.NeedFile(t, "base.tar")
 	building.Do(func() {
 		source := testkit.ModuleRoot()
 		if baseImage, buildErr = testkit.Engine(t).ImportStandIns(source, baseTar); buildErr == nil {

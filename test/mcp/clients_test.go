@@ -11,6 +11,7 @@ import (
 const askRule = "ask run_shell(touch:*)"
 
 func stageTypeScript(t *testing.T) (r *testkit.Runner, argv []string) {
+	testkit.NeedFile(t, "node_modules/@modelcontextprotocol/sdk")
 	r = newRunner(t)
 	r.CopyDir("testdata/typescript", "client")
 	return r, []string{r.AddProgram("node"), r.Path("client/drive.cjs"), testkit.Tools()}
