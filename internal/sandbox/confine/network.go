@@ -33,6 +33,9 @@ func listen(port int, ipv6 bool) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("listen on port %d: %w", port, err)
 	}
+	// Loopback has no congestion, and where BBR is the default, its pacing costs a third
+	// of the rate. Every kernel has Reno, and connections inherit it.
+	_ = unix.SetsockoptString(socket, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // it is only for speed
 	if err = unix.Bind(socket, address); err == nil {
 		err = unix.Listen(socket, unix.SOMAXCONN)
 	}
