@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -74,12 +73,12 @@ func (j *job) hiddenPathspecs() (specs []string) {
 // gitInside runs a script of git commands in the sandbox, with hooks off. What it prints is untrusted.
 func (j *job) gitInside(ctx context.Context, script string, args ...string) (string, error) {
 	const prelude = `git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c submodule.recurse=false --no-optional-locks "$@"; }` + "\n"
-	var stdout bytes.Buffer
+	stdout := output.Capped{Limit: maxGitOutput}
 	var stderr output.Tail
 	process, err := j.sandbox.Start(sandbox.Command{
 		Argv: append([]string{"bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", prelude + script, "git"}, args...),
 		Env:  []string{"PATH=" + defaultPath + ":" + j.env.Get("PATH"), "GIT_LFS_SKIP_SMUDGE=1"},
-		Dir:  j.workspace.Path, Stdout: &limited{&stdout, maxGitOutput}, Stderr: &stderr,
+		Dir:  j.workspace.Path, Stdout: &stdout, Stderr: &stderr,
 	})
 	if err != nil {
 		return "", err
@@ -92,20 +91,7 @@ func (j *job) gitInside(ctx context.Context, script string, args ...string) (str
 	case err == nil && exit.Code != 0:
 		return "", fmt.Errorf("git exited with status %d: %s", exit.Code, strings.TrimSpace(stderr.String()))
 	}
-	return stdout.String(), err
+	return string(stdout.Data), err
 }
 
 const maxGitOutput = 32 << 20
-
-// limited fails once its buffer is full.
-type limited struct {
-	to    *bytes.Buffer
-	limit int
-}
-
-func (l *limited) Write(p []byte) (int, error) {
-	if l.to.Len()+len(p) > l.limit {
-		return 0, bytes.ErrTooLarge
-	}
-	return l.to.Write(p)
-}

@@ -7,10 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
+	"github.com/org/infraweaver/internal/output"
 	"github.com/org/infraweaver/internal/sandbox"
 	"github.com/org/infraweaver/internal/task"
 )
@@ -49,7 +49,7 @@ func (s *Server) runHook(ctx context.Context, tool string, arguments json.RawMes
 func (s *Server) executeHook(ctx context.Context, input []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, hookTimeout, fmt.Errorf("it did not answer within %v", hookTimeout))
 	defer cancel()
-	var stdout limitedBuffer
+	stdout := output.Capped{Limit: MaxMessage}
 	var stderr task.Tail
 	redacted := s.Redactor.Writer(&stderr)
 	p, err := s.Sandbox.Start(sandbox.Command{
@@ -67,12 +67,12 @@ func (s *Server) executeHook(ctx context.Context, input []byte) ([]byte, error) 
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, err
-	case stdout.overflowed:
+	case stdout.Full:
 		return nil, fmt.Errorf("it printed more than %d MiB", MaxMessage>>20)
 	case exit.Code != 0:
 		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("it exited with status %d. %s", exit.Code, stderr.Last(20, 2000).Text)))
 	}
-	return stdout.data, nil
+	return stdout.Data, nil
 }
 
 func parseHookAnswer(tool string, printed []byte) (json.RawMessage, error) {
@@ -94,18 +94,4 @@ func parseHookAnswer(tool string, printed []byte) (json.RawMessage, error) {
 		return nil, errors.New("it named another tool, and may change only the arguments")
 	}
 	return answer.Arguments, nil
-}
-
-// A limitedBuffer takes one message.
-type limitedBuffer struct {
-	data       []byte
-	overflowed bool
-}
-
-func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if b.overflowed = b.overflowed || len(b.data)+len(p) > MaxMessage; b.overflowed {
-		return 0, io.ErrShortWrite
-	}
-	b.data = append(b.data, p...)
-	return len(p), nil
 }

@@ -16,38 +16,24 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/org/infraweaver/internal/codec"
+	"github.com/org/infraweaver/internal/output"
 	"github.com/org/infraweaver/internal/paths"
 )
 
 // smallIndex has only the suspects, so that the large one is not written again.
 const smallIndex = "suspects"
 
-var errTooLarge = errors.New("too large")
-
 // An answer is the change, as it is collected.
 type answer struct {
 	Head
 	files    []File
-	patch    limitedBuffer
+	patch    output.Capped
 	size     int64
 	contents bool
 }
 
-type limitedBuffer struct {
-	data []byte
-	full bool
-}
-
-func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.full || len(b.data)+len(p) > MaxSize; b.full {
-		return 0, errTooLarge
-	}
-	b.data = append(b.data, p...)
-	return len(p), nil
-}
-
 func (m *memory) end(out io.Writer, contents bool) error {
-	a := &answer{contents: contents}
+	a := &answer{patch: output.Capped{Limit: MaxSize}, contents: contents}
 	for _, t := range m.Trees {
 		if err := m.compare(t, a); err != nil {
 			return err
@@ -56,13 +42,13 @@ func (m *memory) end(out io.Writer, contents bool) error {
 	slices.SortFunc(a.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	a.files, a.Protected = a.files[:min(len(a.files), MaxFiles)], a.Protected[:min(len(a.Protected), MaxFiles)]
 	if a.Files = len(a.files); !a.TooLarge {
-		a.PatchSize = len(a.patch.data)
+		a.PatchSize = len(a.patch.Data)
 	}
 	err := codec.Write(out, a.Head)
 	for _, f := range a.files {
 		err = errors.Join(err, codec.Write(out, f))
 	}
-	_, writeErr := out.Write(a.patch.data[:a.PatchSize])
+	_, writeErr := out.Write(a.patch.Data[:a.PatchSize])
 	return errors.Join(err, writeErr)
 }
 
@@ -102,7 +88,7 @@ func (m *memory) compare(t *tree, a *answer) error {
 	if err == nil {
 		err = t.readContents(kept, a.contents)
 	}
-	if a.TooLarge = a.patch.full || errors.Is(err, errTooLarge) || len(a.files) > MaxFiles; a.TooLarge {
+	if a.TooLarge = a.patch.Full || errors.Is(err, output.ErrFull) || len(a.files) > MaxFiles; a.TooLarge {
 		return nil
 	}
 	return err
@@ -249,13 +235,13 @@ func (t *tree) readContents(files []File, all bool) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	var out limitedBuffer
-	if err := t.run(call{args: []string{"cat-file", "--batch=%(objectsize)"}, lines: ids, stdout: &out}); out.full {
-		return errTooLarge
+	out := output.Capped{Limit: MaxSize}
+	if err := t.run(call{args: []string{"cat-file", "--batch=%(objectsize)"}, lines: ids, stdout: &out}); out.Full {
+		return output.ErrFull
 	} else if err != nil {
 		return err
 	}
-	objects := bufio.NewReader(bytes.NewReader(out.data))
+	objects := bufio.NewReader(bytes.NewReader(out.Data))
 	for _, content := range into {
 		var size int
 		if _, err := fmt.Fscanln(objects, &size); err != nil {
