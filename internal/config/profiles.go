@@ -3,11 +3,12 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/org/infraweaver/internal/fswalk"
 )
 
 // maxProfiles is the number of jobs that GitHub makes of one matrix.
@@ -54,8 +55,10 @@ func (l *Profiles) add(workspace fs.FS, fileName string) error {
 	if !isName(name, "-_.") || name[0] == '-' || (&Settings{Job: Job{Profile: name}}).ProfilePath() != file {
 		return fmt.Errorf("profile %s: rename it to NAME.yml, with a NAME of letters, digits, - and _", quote(file))
 	}
-	data, err := readProfile(workspace, file)
-	if err != nil {
+	data, err := fswalk.ReadStart(workspace, file, MaxProfileSize+1)
+	if errors.Is(err, fswalk.ErrNotRegular) {
+		return fmt.Errorf("profile %s: it is %w", file, err)
+	} else if err != nil {
 		return fmt.Errorf("profile %s: %w", file, err)
 	}
 	profile, err := ParseProfile(file, data)
@@ -63,16 +66,4 @@ func (l *Profiles) add(workspace fs.FS, fileName string) error {
 		l.Names = append(l.Names, name)
 	}
 	return err
-}
-
-func readProfile(workspace fs.FS, file string) ([]byte, error) {
-	if info, err := fs.Stat(workspace, file); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	f, err := workspace.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }() // it was only read
-	return io.ReadAll(io.LimitReader(f, MaxProfileSize+1))
 }

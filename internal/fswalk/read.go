@@ -43,3 +43,16 @@ func readFile(dir int, path string, limit int64) ([]byte, error) {
 	}
 	return io.ReadAll(io.LimitReader(file, limit))
 }
+
+// ReadStart returns the first size bytes of a regular file in fsys, or all of a shorter one.
+func ReadStart(fsys fs.FS, name string, size int64) ([]byte, error) {
+	if info, err := fs.Stat(fsys, name); err == nil && !info.Mode().IsRegular() {
+		return nil, ErrNotRegular
+	}
+	f, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	return io.ReadAll(io.LimitReader(f, size))
+}

@@ -3,12 +3,12 @@ package skill
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/org/infraweaver/internal/fswalk"
 	"github.com/org/infraweaver/internal/policy"
 )
 
@@ -89,8 +89,10 @@ func (s *Set) search(fsys fs.FS, dir, base string, depth int) {
 }
 
 func (s *Set) take(fsys fs.FS, dir, shown string) error {
-	data, err := read(fsys, path.Join(dir, FileName))
-	if err != nil {
+	data, err := fswalk.ReadStart(fsys, path.Join(dir, FileName), MaxSize+1)
+	if errors.Is(err, fswalk.ErrNotRegular) {
+		return fmt.Errorf("its %s is %w", FileName, err)
+	} else if err != nil {
 		return err
 	}
 	found, err := Parse(path.Base(shown), data)
@@ -119,18 +121,6 @@ func (s *Set) usable(dir string, items []string) []string {
 		}
 		return err != nil
 	})
-}
-
-func read(fsys fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(fsys, name); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("its " + FileName + " is not a regular file")
-	}
-	f, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }() // it was only read
-	return io.ReadAll(io.LimitReader(f, MaxSize+1))
 }
 
 func cause(err error) error {
