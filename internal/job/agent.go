@@ -25,8 +25,6 @@ const subscriptionPrefix = "sk-ant-oat"
 type agentRun struct {
 	// prompt is complete once the agent starts; steps before that may add to it.
 	prompt agent.Prompt
-	// restricted turns the CLI's built-in tools off.
-	restricted bool
 
 	cli      agent.Agent
 	schema   *agent.Schema
@@ -35,6 +33,12 @@ type agentRun struct {
 }
 
 func (j *job) hasAgent() bool { return j.Settings.AgentName != "" }
+
+// restrictsAgent reports whether the CLI's built-in tools are off, since they would get round a setting.
+func (j *job) restrictsAgent() bool {
+	s := j.Settings
+	return len(s.ToolRules) > 0 || s.ToolMode != policy.Default || s.PreToolHook != "" || s.Publishes(config.PublishApprove)
+}
 
 // checkAgent refuses bad agent settings before anything is installed or started.
 func (j *job) checkAgent(ctx context.Context) error {
@@ -47,7 +51,6 @@ func (j *job) checkAgent(ctx context.Context) error {
 	if !j.Settings.IsSet("git-mode") {
 		j.Settings.GitMode = config.GitScratch
 	}
-	j.agent.restricted = j.agent.restricted || len(j.Settings.ToolRules) > 0 || j.Settings.ToolMode != policy.Default || j.Settings.PreToolHook != ""
 	return each(ctx, j.chooseProvider, j.readKey, j.readPrompt, j.readSchema)
 }
 
@@ -132,7 +135,7 @@ func (j *job) placeAgent(ctx context.Context) error {
 		return err
 	}
 	j.agent.cli.Dirs = agent.Dirs(j.workspace.Path, j.dir)
-	if !j.agent.restricted { // A restricted CLI does not start in the workspace.
+	if !j.restrictsAgent() { // A restricted CLI does not start in the workspace.
 		if err := j.hideFromAgent(); err != nil {
 			return err
 		}

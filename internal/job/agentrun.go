@@ -29,7 +29,7 @@ func (j *job) runAgent(ctx context.Context) error {
 	j.outcome.ran = true
 	session := j.tools.session
 	answer, err := j.converse(ctx, session, "", agent.Conversation{
-		Prompt: j.agent.prompt, Schema: j.agent.schema, Args: j.Settings.AgentArgs, Restricted: j.agent.restricted,
+		Prompt: j.agent.prompt, Schema: j.agent.schema, Args: j.Settings.AgentArgs, Restricted: j.restrictsAgent(),
 		Env: j.topLevelEnv(),
 	})
 	session.Close() // Its subagents end with it, and then the usage is final.

@@ -62,7 +62,7 @@ func (j *job) hiddenPathspecs() (specs []string) {
 	}
 	for _, dir := range j.agent.cli.Dirs {
 		for _, name := range j.agent.cli.Hidden {
-			if !j.agent.restricted {
+			if !j.restrictsAgent() {
 				add("literal", filepath.Join(dir, name))
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/org/infraweaver/internal/config"
 	"github.com/org/infraweaver/internal/github"
 	"github.com/org/infraweaver/internal/github/trigger"
 	"github.com/org/infraweaver/internal/paths"
@@ -119,7 +118,6 @@ func (j *job) briefAgent(ctx context.Context) error {
 		return nil
 	}
 	j.agent.prompt.Request = g.Request
-	j.agent.restricted = j.agent.restricted || j.Settings.Publishes(config.PublishApprove)
 	if g.HasSubject() {
 		d, err := g.Digest(ctx)
 		if err != nil {
