@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -66,9 +67,7 @@ func (a API) Upstream(baseURL string) (string, error) {
 func (a API) Version() string { return a.version }
 
 // Paths lists the endpoints below Upstream that an agent may POST to.
-func (a API) Paths() []string {
-	return append(append([]string(nil), a.inference...), a.free...)
-}
+func (a API) Paths() []string { return slices.Concat(a.inference, a.free) }
 
 func matchAny(patterns []string, name string) bool {
 	for _, pattern := range patterns {

@@ -58,8 +58,8 @@ func (r *Reviewer) Submit(ctx context.Context, succeeded bool) (Result, error) {
 	s.inline, s.missed = r.sort(r.draft.Comments)
 	r.decide(ctx, s)
 	url, err := r.post(ctx, s)
-	if err == nil && (s.lift && s.event != Approve || len(r.history.withdrawn) > 0) {
-		err = r.dismissWithdrawn(ctx, s.lift && s.event != Approve)
+	if byDismissal := s.lift && s.event != Approve; err == nil && (byDismissal || len(r.history.withdrawn) > 0) {
+		err = r.dismissWithdrawn(ctx, byDismissal)
 	}
 	return Result{s.verdict, url}, err
 }
