@@ -72,8 +72,8 @@ func TestNoRepository(t *testing.T) {
 
 func TestHusky(t *testing.T) {
 	for name, earlier := range map[string]string{"first install": "true", "after an earlier install": "husky"} {
-		t.Run(name, func(t *testing.T) {
-			r := testkit.NewRunner(t, testkit.Default())
+		test := func(t *testing.T, l testkit.Launcher) {
+			r := testkit.NewRunner(t, l)
 			r.AddProgram("node")
 			r.AddProgram("husky")
 			r.WriteFile(".husky/pre-commit", "echo the hook ran\n")
@@ -86,7 +86,8 @@ func TestHusky(t *testing.T) {
 			if r.ReadFile(".git/config") != before || earlier == "husky" && r.ReadFile(".husky/_/post-checkout") == "planted\n" {
 				t.Error("the real hooks have changed")
 			}
-		})
+		}
+		t.Run(name, func(t *testing.T) { testkit.EachLauncher(t, test) })
 	}
 }
 

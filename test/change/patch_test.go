@@ -95,43 +95,49 @@ func TestTheCommandChoosesNoProgramForThePatch(t *testing.T) {
 }
 
 func TestSecretsKeepThePatchBack(t *testing.T) {
-	const secret = "patch-canary-4d97e2b6"
-	for script, code := range map[string]int{
-		"echo $S >new": 125, "printf '\\0%s' $S >new": 125, "echo $S | base64 >new": 125, "touch $S": 125,
-		"echo more >>old": 0, "rm old.bin": 0,
-	} {
-		r := testkit.NewRunner(t, testkit.Default())
-		r.Env["S"] = secret
-		r.Step(`echo $S >old; printf '\0%s' $S >old.bin`)
-		res := r.Action(testkit.Inputs{"run": script, "pass-env": "S", "mask": secret}).Exits(code).Says("no patch", "secret").Hides(secret)
-		if res.Outputs["patch-file"] != "" {
-			t.Errorf("%s: %s", script, res)
+	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) {
+		const secret = "patch-canary-4d97e2b6"
+		for script, code := range map[string]int{
+			"echo $S >new": 125, "printf '\\0%s' $S >new": 125, "echo $S | base64 >new": 125, "touch $S": 125,
+			"echo more >>old": 0, "rm old.bin": 0,
+		} {
+			r := testkit.NewRunner(t, l)
+			r.Env["S"] = secret
+			r.Step(`echo $S >old; printf '\0%s' $S >old.bin`)
+			res := r.Action(testkit.Inputs{"run": script, "pass-env": "S", "mask": secret}).Exits(code).Says("no patch", "secret").Hides(secret)
+			if res.Outputs["patch-file"] != "" {
+				t.Errorf("%s: %s", script, res)
+			}
 		}
-	}
+	})
 }
 
 func TestTheSizeLimit(t *testing.T) {
-	for _, script := range []string{"head -c 70M /dev/urandom >big", "truncate -s 1T big"} {
-		r := testkit.NewRunner(t, testkit.Default())
-		res := r.Action(testkit.Inputs{"run": script}).OK().Says("limit of 64 MiB").Sets("changed-files", `["big"]`)
-		if res.Outputs["patch-file"] != "" || !r.Exists("big") {
-			t.Error(res)
+	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) {
+		for _, script := range []string{"head -c 70M /dev/urandom >big", "truncate -s 1T big"} {
+			r := testkit.NewRunner(t, l)
+			res := r.Action(testkit.Inputs{"run": script}).OK().Says("limit of 64 MiB").Sets("changed-files", `["big"]`)
+			if res.Outputs["patch-file"] != "" || !r.Exists("big") {
+				t.Error(res)
+			}
 		}
-	}
+	})
 }
 
 func TestThePatchAfterATimeoutAndACancel(t *testing.T) {
-	r := testkit.NewRunner(t, testkit.Default())
-	res := r.Action(testkit.Inputs{"run": "echo x >a; sleep 600", "timeout": "2s"}).Exits(124)
-	if !strings.Contains(res.File("patch-file"), "+++ b/a") {
-		t.Error(res)
-	}
-	p := r.StartAction(testkit.Inputs{"run": "echo x >b; echo up; sleep 600"})
-	p.WaitFor("up\n")
-	p.Signal(syscall.SIGTERM)
-	if res := p.Wait().Exits(143); res.Outputs["patch-file"] != "" {
-		t.Error(res)
-	}
+	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) {
+		r := testkit.NewRunner(t, l)
+		res := r.Action(testkit.Inputs{"run": "echo x >a; sleep 600", "timeout": "2s"}).Exits(124)
+		if !strings.Contains(res.File("patch-file"), "+++ b/a") {
+			t.Error(res)
+		}
+		p := r.StartAction(testkit.Inputs{"run": "echo x >b; echo up; sleep 600"})
+		p.WaitFor("up\n")
+		p.Signal(syscall.SIGTERM)
+		if res := p.Wait().Exits(143); res.Outputs["patch-file"] != "" {
+			t.Error(res)
+		}
+	})
 }
 
 func TestThePatchFlag(t *testing.T) {
