@@ -18,7 +18,7 @@ func Engine(t T) *engine.Engine {
 		Skip(t, "%v", err)
 	}
 	e, err := startEngine()
-	must(t, err)
+	Must(t, err)
 	return e
 }
 
@@ -49,7 +49,7 @@ func (r *Runner) dockerCommand(env map[string]string) *exec.Cmd {
 	if r.Image == "" {
 		var err error
 		r.Image, err = binaryImage()
-		must(r.t, err)
+		Must(r.t, err)
 	}
 	return Engine(r.t).Action(engine.Step{Image: r.Image, Workspace: r.Workspace, Temp: r.Temp, Env: environ(env)})
 }
@@ -62,6 +62,6 @@ func (r *Runner) containers() []string {
 		return nil
 	}
 	names, err := Engine(r.t).Containers()
-	must(r.t, err)
+	Must(r.t, err)
 	return names
 }

@@ -13,22 +13,22 @@ import (
 func (r *Runner) StageGoModule() {
 	r.t.Helper()
 	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
-	must(r.t, err)
+	Must(r.t, err)
 	installed := r.Mkdir(r.ToolCache+"/go/1.26.0") + "/x64"
 	source := strings.TrimSpace(string(goRoot)) + "/."
 	if exec.Command("cp", "-al", source, installed).Run() != nil {
-		must(r.t, removeAll(installed))
-		must(r.t, exec.Command("cp", "-r", source, installed).Run())
+		Must(r.t, removeAll(installed))
+		Must(r.t, exec.Command("cp", "-r", source, installed).Run())
 	}
 	r.AddPath(installed + "/bin")
 
 	var archive bytes.Buffer
 	files := zip.NewWriter(&archive)
 	file, err := files.Create("example.com/answer@v1.0.0/answer.go")
-	must(r.t, err)
+	Must(r.t, err)
 	_, err = io.WriteString(file, "package answer\n\nconst Value = 42\n")
-	must(r.t, err)
-	must(r.t, files.Close())
+	Must(r.t, err)
+	Must(r.t, files.Close())
 	versions := r.Root + "/proxy/example.com/answer/@v/"
 	r.WriteFile(versions+"v1.0.0.zip", archive.String())
 	r.WriteFile(versions+"v1.0.0.mod", "module example.com/answer\n")

@@ -30,7 +30,7 @@ func (r *Runner) AssertNothingRuns() {
 		r.t.Errorf("left: processes %v, containers %q", r.Processes(), r.containers())
 	}
 	table, err := os.ReadFile("/proc/self/mountinfo")
-	must(r.t, err)
+	Must(r.t, err)
 	for line := range strings.Lines(string(table)) {
 		if strings.Contains(line, r.Root+"/") && !slices.Contains(r.mounts, strings.Fields(line)[4]) {
 			r.t.Errorf("a mount is left: %s", line)
@@ -49,7 +49,7 @@ type LiveProcess struct {
 func (r *Runner) Processes() []LiveProcess {
 	r.t.Helper()
 	entries, err := os.ReadDir("/proc")
-	must(r.t, err)
+	Must(r.t, err)
 	var found []LiveProcess
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil && r.owns(pid) {

@@ -93,10 +93,3 @@ func waitUntil(limit time.Duration, done func() bool) bool {
 	}
 	return true
 }
-
-func must(t T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-}

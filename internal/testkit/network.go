@@ -23,12 +23,12 @@ func AddAddress(t T, address string) {
 	t.Helper()
 	NeedIsolation(t)
 	conn, err := net.Dial("unix", addressSocket)
-	must(t, err)
+	Must(t, err)
 	defer conn.Close()
 	_, err = fmt.Fprintln(conn, address)
-	must(t, err)
+	Must(t, err)
 	refusal, err := io.ReadAll(conn)
-	must(t, err)
+	Must(t, err)
 	if len(refusal) > 0 {
 		t.Fatalf("add address %s: %s", address, refusal)
 	}
@@ -40,9 +40,9 @@ func AddHost(t T, address string, names ...string) {
 	t.Helper()
 	NeedIsolation(t)
 	f, err := os.OpenFile("/etc/hosts", os.O_WRONLY|os.O_APPEND, 0)
-	must(t, err)
+	Must(t, err)
 	_, err = fmt.Fprintln(f, address, strings.Join(names, " "))
-	must(t, errors.Join(err, f.Close()))
+	Must(t, errors.Join(err, f.Close()))
 }
 
 func setUpNetwork() error {

@@ -42,7 +42,7 @@ func (r *Runner) Start(cmd *exec.Cmd) *Process {
 		cmd.Stderr = &p.stderr
 	}
 	cmd.WaitDelay = 5 * time.Second // as long as the runner reads pipes that stay open
-	must(r.t, cmd.Start())
+	Must(r.t, cmd.Start())
 	go func() {
 		defer close(p.done)
 		_ = cmd.Wait() // the status is in ProcessState
@@ -58,7 +58,7 @@ func (p *Process) Pid() int { return p.cmd.Process.Pid }
 // Signal signals the entry process alone, as the runner does.
 func (p *Process) Signal(sig os.Signal) {
 	p.t.Helper()
-	must(p.t, p.cmd.Process.Signal(sig))
+	Must(p.t, p.cmd.Process.Signal(sig))
 }
 
 // Kill kills the entry process if it still runs, and waits for its end. What it

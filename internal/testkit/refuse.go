@@ -49,7 +49,7 @@ type restriction struct {
 func (r *Runner) applyRefusals(cmd *exec.Cmd, uid, gid int) {
 	r.t.Helper()
 	spec, err := json.Marshal(restriction{r.refusals, uid, gid, cmd.Path})
-	must(r.t, err)
+	Must(r.t, err)
 	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{"testkit", string(spec)}, cmd.Args...)
 	cmd.Env = append(cmd.Env, stageVar+"="+stageRefuse)
 	cmd.SysProcAttr.Credential = nil

@@ -130,7 +130,7 @@ func (res *Result) File(output string) string {
 // Report decodes the report-file into report, as json.Unmarshal does.
 func (res *Result) Report(report any) {
 	res.t.Helper()
-	must(res.t, json.Unmarshal([]byte(res.File("report-file")), report))
+	Must(res.t, json.Unmarshal([]byte(res.File("report-file")), report))
 }
 
 func (res *Result) String() string {
@@ -154,7 +154,7 @@ func (res *Result) readFileCommands(env map[string]string) {
 	res.t.Helper()
 	read := func(name string) string {
 		data, err := os.ReadFile(env[name])
-		must(res.t, err)
+		Must(res.t, err)
 		return string(data)
 	}
 	records := func(name string) map[string]string {

@@ -71,7 +71,7 @@ func NewRunner(t T, l Launcher, options ...Option) *Runner {
 	l.need(t)
 	Need(t, "git")
 	root, err := os.MkdirTemp(base, "r")
-	must(t, err)
+	Must(t, err)
 	home := filepath.Join(root, "home")
 	r := &Runner{
 		Launcher: l, Root: root, Home: home,
@@ -90,7 +90,7 @@ func NewRunner(t T, l Launcher, options ...Option) *Runner {
 		r.UID, r.GID = l.user()
 	}
 	t.Cleanup(r.remove)
-	must(t, os.Chmod(root, 0o755))
+	Must(t, os.Chmod(root, 0o755))
 	r.mountFileSystems()
 	r.stageFiles()
 	if !r.has(NoCheckout) {
@@ -103,9 +103,9 @@ func (r *Runner) has(o Option) bool { return slices.Contains(r.options, o) }
 
 func (r *Runner) remove() {
 	for _, target := range slices.Backward(r.mounts) {
-		must(r.t, unix.Unmount(target, unix.MNT_DETACH))
+		Must(r.t, unix.Unmount(target, unix.MNT_DETACH))
 	}
-	must(r.t, removeAll(r.Root))
+	Must(r.t, removeAll(r.Root))
 }
 
 // Path is the absolute form of a name in the workspace. An absolute name stays
@@ -123,8 +123,8 @@ func (r *Runner) Mkdir(name string) string {
 	path := r.Path(name)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		r.Mkdir(filepath.Dir(path))
-		must(r.t, os.Mkdir(path, 0o755))
-		must(r.t, os.Chown(path, r.UID, r.GID))
+		Must(r.t, os.Mkdir(path, 0o755))
+		Must(r.t, os.Chown(path, r.UID, r.GID))
 	}
 	return path
 }
@@ -138,8 +138,8 @@ func (r *Runner) WriteFile(name, content string) string {
 		mode = 0o755
 	}
 	r.Mkdir(filepath.Dir(path))
-	must(r.t, os.WriteFile(path, []byte(content), mode))
-	must(r.t, os.Chown(path, r.UID, r.GID))
+	Must(r.t, os.WriteFile(path, []byte(content), mode))
+	Must(r.t, os.Chown(path, r.UID, r.GID))
 	return path
 }
 
@@ -147,8 +147,8 @@ func (r *Runner) WriteFile(name, content string) string {
 func (r *Runner) CopyDir(source, name string) {
 	r.t.Helper()
 	target := r.Mkdir(name)
-	must(r.t, os.CopyFS(target, os.DirFS(source)))
-	must(r.t, filepath.WalkDir(target, func(path string, _ fs.DirEntry, err error) error {
+	Must(r.t, os.CopyFS(target, os.DirFS(source)))
+	Must(r.t, filepath.WalkDir(target, func(path string, _ fs.DirEntry, err error) error {
 		return errors.Join(err, os.Lchown(path, r.UID, r.GID))
 	}))
 }
@@ -157,7 +157,7 @@ func (r *Runner) CopyDir(source, name string) {
 func (r *Runner) ReadFile(name string) string {
 	r.t.Helper()
 	data, err := os.ReadFile(r.Path(name))
-	must(r.t, err)
+	Must(r.t, err)
 	return string(data)
 }
 

@@ -48,7 +48,7 @@ func TestAddressesAndHosts(t *testing.T) {
 	for _, address := range []string{"198.51.100.7", "2001:db8::7"} {
 		AddAddress(t, address)
 		listener, err := net.Listen("tcp", net.JoinHostPort(address, "443"))
-		must(t, err)
+		Must(t, err)
 		listener.Close()
 	}
 	AddHost(t, "198.51.100.7", "api.example.com")

@@ -26,14 +26,14 @@ func (r *Runner) mountFileSystems() {
 	if r.has(NoIDMap) {
 		dir := r.Mkdir(filepath.Dir(r.Workspace))
 		r.mount("ramfs", dir, "mode=755")
-		must(r.t, os.Chown(dir, r.UID, r.GID))
+		Must(r.t, os.Chown(dir, r.UID, r.GID))
 	}
 }
 
 func (r *Runner) mount(fstype, target, data string) {
 	r.t.Helper()
 	NeedRoot(r.t)
-	must(r.t, mount(fstype, target, fstype, 0, data))
+	Must(r.t, mount(fstype, target, fstype, 0, data))
 	r.mounts = append(r.mounts, target)
 }
 
@@ -88,7 +88,7 @@ func (r *Runner) stageCheckout() {
 func (r *Runner) stampInOrder(path string) {
 	r.t.Helper()
 	at := time.Now().Add(time.Duration(len(r.path))*time.Second - time.Hour)
-	must(r.t, os.Chtimes(path, at, at))
+	Must(r.t, os.Chtimes(path, at, at))
 }
 
 // userEnv is what a shell on a laptop has.

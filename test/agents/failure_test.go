@@ -45,8 +45,8 @@ func TestSpentBudget(t *testing.T) {
 		s.model.Then(model.Shell("echo more >>work.txt").Forever())
 		res := s.run(testkit.Inputs{"token-budget": "200"}).Sets("changed-files", `["work.txt"]`)
 		wantFailure(t, res, "token-budget is spent", "220 of 200")
-		wantNotIn(t, strings.Join(res.Annotations("warning"), "\n"), "the broker for")
-		wantNotIn(t, res.Outputs["blocked-hosts"], `"broker"`)
+		testkit.Lacks(t, strings.Join(res.Annotations("warning"), "\n"), "the broker for")
+		testkit.Lacks(t, res.Outputs["blocked-hosts"], `"broker"`)
 		wantTurns(t, res, 2)
 	})
 }
@@ -56,7 +56,7 @@ func TestMaxTurns(t *testing.T) {
 	s.run(testkit.Inputs{"max-turns": "2"}).OK()
 	res := s.run(testkit.Inputs{"max-turns": "2"})
 	wantFailure(t, res, "max-turns is spent")
-	wantNotIn(t, res.Outputs["blocked-hosts"], `"broker"`)
+	testkit.Lacks(t, res.Outputs["blocked-hosts"], `"broker"`)
 	wantTurns(t, res, 2)
 }
 
@@ -84,8 +84,8 @@ func TestExitStatusZeroIsNotSuccess(t *testing.T) {
 
 func TestARefusedRequestIsABlock(t *testing.T) {
 	s := standIn(t, `curl -s -o refusal -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/files"`)
-	wantIn(t, s.run(nil).Outputs["blocked-hosts"], `"broker"`, "GET /files")
-	wantIn(t, s.ReadFile("refusal"), `"message":"Blocked by infraweaver: GET /files`)
+	testkit.Contains(t, s.run(nil).Outputs["blocked-hosts"], `"broker"`, "GET /files")
+	testkit.Contains(t, s.ReadFile("refusal"), `"message":"Blocked by infraweaver: GET /files`)
 }
 
 func TestRealAgentThatNeverReachedOurServer(t *testing.T) {

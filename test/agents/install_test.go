@@ -96,7 +96,7 @@ func TestInstallsThePinnedVersionOnce(t *testing.T) {
 		s, reg := withRegistry(t, l)
 		s.run(nil).OK().Sets("result", reg.pinned+": script ran").Says("Installing").Hides(registryToken)
 		reg.Close()
-		wantNotIn(t, s.run(nil).OK().Sets("result", reg.pinned+": script ran").Log(), "Installing")
+		testkit.Lacks(t, s.run(nil).OK().Sets("result", reg.pinned+": script ran").Log(), "Installing")
 		if foreign := s.Step(`find "$RUNNER_TOOL_CACHE" ~ ! -uid $(id -u)`); foreign != "" {
 			t.Errorf("later steps do not own:\n%s", foreign)
 		}

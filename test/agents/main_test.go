@@ -67,29 +67,11 @@ func runShell(command string) model.Step {
 	return model.Call("run_shell", `{"command":`+model.Quote(command)+`}`)
 }
 
-func wantIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%.3000s", part, text)
-		}
-	}
-}
-
-func wantNotIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("want no %q in:\n%.3000s", part, text)
-		}
-	}
-}
-
 // wantFailure checks that the step failed, with an error that names the cause.
 func wantFailure(t *testing.T, res *testkit.Result, cause ...string) {
 	t.Helper()
 	res.Exits(1).Sets("conclusion", "failure").Hides(model.Key)
-	wantIn(t, strings.Join(res.Annotations("error"), "\n"), cause...)
+	testkit.Contains(t, strings.Join(res.Annotations("error"), "\n"), cause...)
 }
 
 type usage struct {

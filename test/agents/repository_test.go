@@ -103,8 +103,8 @@ func TestNothingOfTheRepositoryIsRunOrLoaded(t *testing.T) {
 		seed := s.seed()
 		s.model.Then(model.Shell(`echo "seeded=[$SEEDED] status=[$(git status --short)]"`), model.Say("Done."))
 		s.run(nil).OK().Sets("changed-files", "[]")
-		wantIn(t, s.results(1)[0], "seeded=[] status=[]")
-		wantIn(t, s.model.Requests()[0].Body, houseRule)
+		testkit.Contains(t, s.results(1)[0], "seeded=[] status=[]")
+		testkit.Contains(t, s.model.Requests()[0].Body, houseRule)
 		if status := s.Step("git status --porcelain --ignored"); status != "" {
 			t.Errorf("the workspace has changed:\n%s", status)
 		}
@@ -131,8 +131,8 @@ func TestPassEnvCannotHandTheKeyIn(t *testing.T) {
 	s.Env["MODEL_KEY"] = model.Key
 	s.Env["COPY"] = model.Key
 	res := s.run(testkit.Inputs{"pass-env": "MODEL_KEY, COP*"}).OK().Says("MODEL_KEY holds the agent's key")
-	wantNotIn(t, res.Log(), "can read it")
-	wantIn(t, s.results(1)[0], "key: 0 0 0")
+	testkit.Lacks(t, res.Log(), "can read it")
+	testkit.Contains(t, s.results(1)[0], "key: 0 0 0")
 }
 
 func TestACLIInTheWorkspaceIsNotUsed(t *testing.T) {
@@ -156,12 +156,12 @@ func TestRulesTurnBuiltInToolsOff(t *testing.T) {
 		)
 		s.run(testkit.Inputs{"tool-rules": "deny run_shell(touch:*)"}).OK().Sets("changed-files", "[]")
 		results := s.results(4)
-		wantIn(t, results[2], "touch:*")
-		wantIn(t, results[3], "token:[] private:[] seeded:[]")
-		wantNotIn(t, results[3], "call:0")
+		testkit.Contains(t, results[2], "touch:*")
+		testkit.Contains(t, results[3], "token:[] private:[] seeded:[]")
+		testkit.Lacks(t, results[3], "call:0")
 		first := s.model.Requests()[0]
-		wantIn(t, first.Body, houseRule, s.Workspace)
-		wantIn(t, first.Body, "_run_shell", "These tools work in a Linux sandbox")
+		testkit.Contains(t, first.Body, houseRule, s.Workspace)
+		testkit.Contains(t, first.Body, "_run_shell", "These tools work in a Linux sandbox")
 		codexKeeps := strings.Fields("functions exec wait request_user_input_async send_message_to_user_async list_agent_models clock sleep")
 		for _, tool := range first.Tools {
 			if !strings.Contains(tool, "infraweaver") && (s.agent != "codex" || !slices.Contains(codexKeeps, tool)) {
@@ -175,6 +175,6 @@ func TestOtherSettingsThatTurnBuiltInToolsOff(t *testing.T) {
 	for _, inputs := range []testkit.Inputs{{"tool-mode": "plan"}, {"tool-mode": "strict"}, {"pre-tool-hook": "true"}} {
 		s := newScene(t, testkit.Default(), "claude", model.Say("Done."))
 		s.run(inputs).OK()
-		wantNotIn(t, strings.Join(s.model.Requests()[0].Tools, " "), "Bash", "Write")
+		testkit.Lacks(t, strings.Join(s.model.Requests()[0].Tools, " "), "Bash", "Write")
 	}
 }

@@ -45,8 +45,8 @@ func TestSubagentAnswers(t *testing.T) {
 		s.model.Then(model.Call("spawn_subagent", `{"prompt":`+model.Quote(mention)+`}`), model.Say("Done."))
 		s.model.On(childMark, model.Shell("touch "+s.Path("by-shell")), runShell("echo child >child.txt"), model.Say("The child's answer."))
 		res := s.run(nil).OK().Sets("result", "Done.").Sets("changed-files", `["child.txt"]`).Says("subagent 1: ▸ run_shell echo child")
-		wantIn(t, s.lastOf(false).LastResult(), "The child's answer.")
-		wantNotIn(t, s.lastOf(true).Body, "only through our tools")
+		testkit.Contains(t, s.lastOf(false).LastResult(), "The child's answer.")
+		testkit.Lacks(t, s.lastOf(true).Body, "only through our tools")
 		wantTurns(t, res, 5)
 	})
 }
@@ -76,12 +76,12 @@ func TestSubagentIsConfined(t *testing.T) {
 	s.run(testkit.Inputs{"tool-rules": "deny run_shell(rm README.md)\nallow run_shell\ndeny task_input"}).OK()
 
 	child, parent := s.lastOf(true), s.lastOf(false)
-	wantNotIn(t, strings.Join(child.Tools, " "), "spawn_subagent", "task_input", "Bash")
-	wantNotIn(t, child.Results[0], "of the parent")
-	wantIn(t, child.Results[1], "not found")
-	wantIn(t, child.Results[4], "the-lock-is-held")
-	wantIn(t, parent.Results[2], "the-lock-is-free")
-	wantIn(t, parent.Results[3], "killed")
+	testkit.Lacks(t, strings.Join(child.Tools, " "), "spawn_subagent", "task_input", "Bash")
+	testkit.Lacks(t, child.Results[0], "of the parent")
+	testkit.Contains(t, child.Results[1], "not found")
+	testkit.Contains(t, child.Results[4], "the-lock-is-held")
+	testkit.Contains(t, parent.Results[2], "the-lock-is-free")
+	testkit.Contains(t, parent.Results[3], "killed")
 	if !s.Exists("README.md") {
 		t.Error("the subagent got round its parent's rule")
 	}
@@ -93,8 +93,8 @@ func TestSubagentGetsOnlyTheNamedTools(t *testing.T) {
 	s.model.On(childMark, model.Say("Finished."))
 	s.run(testkit.Inputs{"tool-rules": "deny task_input"}).OK()
 	results := s.lastOf(false).Results
-	wantIn(t, results[0], "cannot have task_input")
-	wantIn(t, results[1], "cannot have spawn_subagent")
+	testkit.Contains(t, results[0], "cannot have task_input")
+	testkit.Contains(t, results[1], "cannot have spawn_subagent")
 	if tools := s.lastOf(true).Tools; len(tools) != 1 || !strings.HasSuffix(tools[0], "task_list") {
 		t.Errorf("the subagent was offered %v", tools)
 	}
@@ -122,14 +122,14 @@ func TestSubagentHasATimeLimit(t *testing.T) {
 	s := newScene(t, testkit.Default(), "claude", spawn(`,"timeout":2`), model.Say("Done."))
 	s.model.On(childMark, runShell("sleep 600"))
 	s.run(nil).OK()
-	wantIn(t, s.lastOf(false).LastResult(), "124")
+	testkit.Contains(t, s.lastOf(false).LastResult(), "124")
 }
 
 func TestSubagentsFailureIsNotTheParents(t *testing.T) {
 	s := newScene(t, testkit.Default(), "claude", spawn(""), model.Say("Done."))
 	s.model.On(childMark, model.Fail(429).Forever())
 	s.run(nil).OK()
-	wantIn(t, s.lastOf(false).LastResult(), "rate limit")
+	testkit.Contains(t, s.lastOf(false).LastResult(), "rate limit")
 }
 
 func TestSubagentDrawsOnTheSameBudget(t *testing.T) {

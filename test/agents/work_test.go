@@ -32,10 +32,10 @@ func doesRealWork(t *testing.T, s *scene) {
 	res := s.run(testkit.Inputs{"prompt-file": task}).OK().Sets("conclusion", "success").Sets("result", "All done.").Sets("changed-files", `["fix.txt"]`).Hides(model.Key)
 
 	results := s.results(5)
-	wantIn(t, results[0], "line-100")
-	wantIn(t, results[2], "committed:Fix it")
-	wantIn(t, results[3], "ours:fixed")
-	wantIn(t, results[4], "key: 0 0 0, control: some some some", "prompt: 0")
+	testkit.Contains(t, results[0], "line-100")
+	testkit.Contains(t, results[2], "committed:Fix it")
+	testkit.Contains(t, results[3], "ours:fixed")
+	testkit.Contains(t, results[4], "key: 0 0 0, control: some some some", "prompt: 0")
 	if got := s.model.Requests()[0].Prompt; !strings.Contains(got, long+"\n\nDo the work.") {
 		t.Errorf("the model got %d bytes, which do not hold the %d of the prompt", len(got), len(long))
 	}
@@ -49,13 +49,13 @@ func doesRealWork(t *testing.T, s *scene) {
 	}
 
 	res.Says("I will look around first.", "▸ run_shell echo ours:$(cat fix.txt)", "│ ours:fixed", "line-1\n", "lines in all", "All done.")
-	wantNotIn(t, res.Log(), "line-50", `"type":`)
-	wantIn(t, res.File("log-file"), `"type":`, "line-50")
+	testkit.Lacks(t, res.Log(), "line-50", `"type":`)
+	testkit.Contains(t, res.File("log-file"), `"type":`, "line-50")
 	used := wantTurns(t, res, 6)
 	if reportsCost := s.agent == "claude" || s.agent == "opencode"; reportsCost != (used.Cost > 0) {
 		t.Errorf("cost = %v", used.Cost)
 	}
-	wantIn(t, res.Summary, "6 turns", "600 input", "All done.")
+	testkit.Contains(t, res.Summary, "6 turns", "600 input", "All done.")
 }
 
 func TestEachAgentDoesRealWork(t *testing.T) { eachAgent(t, doesRealWork) }
@@ -74,10 +74,10 @@ func TestCommandLine(t *testing.T) {
 	if res.Stdout != "The answer.\n" {
 		t.Errorf("want only the answer on stdout, got %s", res)
 	}
-	wantIn(t, res.Stderr, "▸ Bash echo hello", "2 turns")
+	testkit.Contains(t, res.Stderr, "▸ Bash echo hello", "2 turns")
 	first := s.model.Requests()[0]
-	wantIn(t, first.Body, `"claude-scripted"`, "Be terse, #1.")
-	wantIn(t, first.Credential(), model.Key)
+	testkit.Contains(t, first.Body, `"claude-scripted"`, "Be terse, #1.")
+	testkit.Contains(t, first.Credential(), model.Key)
 }
 
 func TestTranscriptIsLiveAndInert(t *testing.T) {
@@ -105,12 +105,12 @@ func TestSubscriptionToken(t *testing.T) {
 	token := "sk-ant-oat01-" + model.Key
 	s := newScene(t, testkit.Default(), "claude", model.Shell(keySearch()), model.Say("Done."))
 	s.run(testkit.Inputs{"api-key": token, "base-url": s.model.URL + "/gateway"}).OK().Hides(token)
-	wantIn(t, s.results(1)[0], "key: 0 0 0")
+	testkit.Contains(t, s.results(1)[0], "key: 0 0 0")
 	r := s.model.Requests()[0]
 	if r.Header.Get("Authorization") != "Bearer "+token || r.Header.Get("X-Api-Key") != "" || r.Path != "/gateway/v1/messages" {
 		t.Errorf("the gateway got %s with %v", r.Path, r.Header)
 	}
-	wantIn(t, r.Header.Get("Anthropic-Beta"), "oauth")
+	testkit.Contains(t, r.Header.Get("Anthropic-Beta"), "oauth")
 }
 
 func TestOpencodeWithOtherProviders(t *testing.T) {
@@ -118,7 +118,7 @@ func TestOpencodeWithOtherProviders(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, testkit.Default(), "opencode", runShell("echo $((6*7))"), model.Say("Done."))
 			wantTurns(t, s.run(testkit.Inputs{"model": name}).OK().Sets("result", "Done."), 2)
-			wantIn(t, s.results(1)[0], "42")
+			testkit.Contains(t, s.results(1)[0], "42")
 		})
 	}
 }
@@ -146,8 +146,8 @@ func TestOutputSchema(t *testing.T) {
 		s.model.Then(model.Say(`{"risk":"middling"}`), model.Say("```json\n{ \"risk\": \"low\" }\n```"))
 		wantTurns(t, s.run(testkit.Inputs{"output-schema": schema}).OK().Sets("result", `{"risk":"low"}`), 2)
 		requests := s.model.Requests()
-		wantIn(t, requests[0].Prompt, schema)
-		wantIn(t, requests[1].Prompt, "Do the work.", "was refused", "middling")
+		testkit.Contains(t, requests[0].Prompt, schema)
+		testkit.Contains(t, requests[1].Prompt, "Do the work.", "was refused", "middling")
 	})
 	t.Run("never valid", func(t *testing.T) {
 		s := newScene(t, testkit.Default(), "claude", model.Say("It is low.").Forever())
@@ -173,6 +173,6 @@ mcp_servers.infraweaver = {url = "$INFRAWEAVER_MCP_URL", bearer_token_env_var = 
 TOML
 codex exec --dangerously-bypass-approvals-and-sandbox Go.`,
 	}).OK().Sets("result", "Done.").Hides(model.Key)
-	wantIn(t, s.results(1)[0], "42")
-	wantIn(t, s.model.Requests()[0].Credential(), model.Key)
+	testkit.Contains(t, s.results(1)[0], "42")
+	testkit.Contains(t, s.model.Requests()[0].Credential(), model.Key)
 }

@@ -15,9 +15,9 @@ import (
 func goRoot(t *testing.T) string {
 	t.Helper()
 	out, err := exec.Command("go", "env", "GOROOT").Output()
-	must(t, err)
+	testkit.Must(t, err)
 	root, err := filepath.EvalSymlinks(strings.TrimSpace(string(out)))
-	must(t, err)
+	testkit.Must(t, err)
 	return root
 }
 

@@ -29,7 +29,7 @@ func newRunner(t *testing.T) *testkit.Runner { return testkit.NewRunner(t, testk
 func addASTGrep(t *testing.T, r *testkit.Runner) {
 	t.Helper()
 	path, err := filepath.EvalSymlinks(testkit.Need(t, "ast-grep"))
-	must(t, err)
+	testkit.Must(t, err)
 	r.AddPath(filepath.Dir(path))
 }
 
@@ -87,7 +87,7 @@ func (a agent) shell(script string) result {
 func (a agent) tools() (names []string) {
 	a.t.Helper()
 	for tool, err := range a.Tools(a.t.Context(), nil) {
-		must(a.t, err)
+		testkit.Must(a.t, err)
 		names = append(names, tool.Name)
 	}
 	return names
@@ -115,7 +115,7 @@ func (res result) has(texts ...string) result {
 func (res result) lacks(texts ...string) result {
 	res.t.Helper()
 	data, err := json.Marshal(res.StructuredContent)
-	must(res.t, err)
+	testkit.Must(res.t, err)
 	for _, text := range texts {
 		if strings.Contains(res.text+string(data), text) {
 			res.t.Errorf("%q is in %.2000q or %.2000s", text, res.text, data)
@@ -127,16 +127,9 @@ func (res result) lacks(texts ...string) result {
 func data[T any](res result) (value T) {
 	res.t.Helper()
 	encoded, err := json.Marshal(res.StructuredContent)
-	must(res.t, err)
-	must(res.t, json.Unmarshal(encoded, &value))
+	testkit.Must(res.t, err)
+	testkit.Must(res.t, json.Unmarshal(encoded, &value))
 	return value
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func holds(t *testing.T, r *testkit.Runner, name, want string) {

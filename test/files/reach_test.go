@@ -140,7 +140,7 @@ func TestSecretsAreRedactedAndNeverOverwritten(t *testing.T) {
 	r.WriteFile("cut", strings.Repeat("x", 1990)+secret+"\n"+secret+strings.Repeat("x", 280)+" target\n")
 	r.WriteFile("names/"+secret, "")
 	var picture bytes.Buffer
-	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
+	testkit.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
 	r.WriteFile("shot.png", picture.String()+secret)
 	a := connect(t, r)
 

@@ -71,7 +71,7 @@ func TestImagesAndOtherBinaryFiles(t *testing.T) {
 	r := newRunner(t)
 	var asPNG, asJPEG bytes.Buffer
 	picture := image.NewGray(image.Rect(0, 0, 8, 8))
-	must(t, errors.Join(png.Encode(&asPNG, picture), jpeg.Encode(&asJPEG, picture, nil)))
+	testkit.Must(t, errors.Join(png.Encode(&asPNG, picture), jpeg.Encode(&asJPEG, picture, nil)))
 	r.WriteFile("program", "\x7fELF\x00\x01hidden words")
 	r.WriteFile("poster.png", asPNG.String()+strings.Repeat("x", 4<<20))
 	r.WriteFile("text.png", "only a name\n")

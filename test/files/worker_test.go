@@ -35,7 +35,7 @@ func TestAWorkerIsReplacedAndEndsWithTheServer(t *testing.T) {
 	if len(found) == 0 {
 		t.Fatal("no worker runs")
 	}
-	must(t, unix.Kill(found[0].Pid, unix.SIGKILL))
+	testkit.Must(t, unix.Kill(found[0].Pid, unix.SIGKILL))
 	// A call that races with the death may fail, and the next must not.
 	if first := a.call("search", args{"query": "needle"}); first.IsError {
 		first.has("the next call starts a new one")

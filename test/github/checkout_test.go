@@ -109,10 +109,10 @@ func TestSettingsComeFromTheBase(t *testing.T) {
 	s.job.Run(inputs{"profile": s.job.Path(".github/infraweaver/ci.yml")}).OK().Sets("result", "base")
 	s.job.Run(inputs{"profile": "new"}).Exits(125).Says("new.yml", "base commit")
 	res := s.ask("/weave", inputs{"run": `infraweaver call skill '{"name":"lint"}'`, "skills": "skills", "trigger": "/weave"}).OK()
-	contains(t, res.Outputs["result"], "Skill of the base.")
+	testkit.Contains(t, res.Outputs["result"], "Skill of the base.")
 	server := model.Start(t, model.Say("Done."))
 	s.ask("/weave", s.agent(server, inputs{"prompt-file": "prompt.md"})).OK()
-	contains(t, server.Requests()[0].Prompt, "Prompt of the base.")
+	testkit.Contains(t, server.Requests()[0].Prompt, "Prompt of the base.")
 }
 
 func TestHiddenPathsStayHiddenInTheLayer(t *testing.T) {
@@ -137,8 +137,8 @@ func TestFetchShowsNoTokenAndRunsNoHook(t *testing.T) {
 	s.job.Env["GITHUB_SERVER_URL"] = proxy.URL
 	s.ask("/weave", inputs{"run": "test -x hooks/post-checkout; test ! -e hooked", "trigger": "/weave"}).OK()
 	seen := <-looks
-	contains(t, seen, "refs/pull/7/head", "bare = true")
-	lacks(t, seen, fakegithub.Token, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+fakegithub.Token)))
+	testkit.Contains(t, seen, "refs/pull/7/head", "bare = true")
+	testkit.Lacks(t, seen, fakegithub.Token, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+fakegithub.Token)))
 }
 
 func TestPartialClone(t *testing.T) {

@@ -22,15 +22,15 @@ func TestOneCommentIsUpdatedInPlace(t *testing.T) {
 	asked := s.job.Comment(7, maintainer, "/weave")
 	res := s.job.Run(commenting("echo first")).OK()
 	ours := s.says("**Done**", "first", s.URL+"/org/repo/actions/runs/4200")
-	contains(t, ours.Earlier[0], "**Working**")
-	contains(t, res.Outputs["comment-url"], "#comment-")
+	testkit.Contains(t, ours.Earlier[0], "**Working**")
+	testkit.Contains(t, res.Outputs["comment-url"], "#comment-")
 	equal(t, "reactions", strings.Join(asked.Reactions, " "), "eyes")
 
 	forged := marker.Marker{Owner: marker.Owner{Workflow: "CI", Job: "job"}, Key: "status"}.Stamp("forged")
 	for _, author := range []string{stranger, "github-actions"} {
 		copied := s.Add(fakegithub.Comment{Issue: 7, Author: author, Body: forged})
 		s.ask("/weave", commenting("echo second; exit 3")).Exits(3)
-		lacks(t, s.says("Failed with exit status 3", "second").Body, "first")
+		testkit.Lacks(t, s.says("Failed with exit status 3", "second").Body, "first")
 		equal(t, "another's comment", copied.Body, forged)
 	}
 
@@ -64,7 +64,7 @@ func TestProgressIsRateLimited(t *testing.T) {
 	step.Signal(syscall.SIGINT)
 	res := step.Wait()
 	ours := s.says("Cancelled")
-	contains(t, ours.Earlier[1], "**Working**", "Step 1 for @\u200ball")
+	testkit.Contains(t, ours.Earlier[1], "**Working**", "Step 1 for @\u200ball")
 	if len(ours.Earlier) > 2+int(res.Took.Seconds())/15 {
 		t.Errorf("%d edits in %s", len(ours.Earlier), res.Took)
 	}
@@ -82,7 +82,7 @@ func TestThreadIsAnsweredInPlace(t *testing.T) {
 	if len(replies) != 1 || replies[0].ReplyTo != root.ID || len(s.ours(false)) != 0 || len(asked.Reactions) != 1 {
 		t.Fatalf("got the replies %+v", replies)
 	}
-	contains(t, replies[0].Body, "because")
+	testkit.Contains(t, replies[0].Body, "because")
 }
 
 func TestRetryNeverPostsTwice(t *testing.T) {
@@ -129,17 +129,17 @@ func TestWhatTheAgentHearsAndSays(t *testing.T) {
 	s.job.Run(with).OK()
 	requests := server.Requests()
 	for _, told := range []string{requests[0].Prompt, requests[1].LastResult()} {
-		contains(t, told, "Untrusted", "Add cache", "Speeds up.", "An early remark.", "An inline remark.", "+13changed", "explain it")
-		lacks(t, told, "hidden order", "late order", "\U000e0041")
+		testkit.Contains(t, told, "Untrusted", "Add cache", "Speeds up.", "An early remark.", "An inline remark.", "+13changed", "explain it")
+		testkit.Lacks(t, told, "hidden order", "late order", "\U000e0041")
 	}
-	lacks(t, requests[1].Body, fakegithub.Token)
+	testkit.Lacks(t, requests[1].Body, fakegithub.Token)
 	_, said, _ := marker.Parse(s.says("Fixes issue #1", "***").Body)
-	lacks(t, said, "@team", secret, "![", "<!--", "/weave")
+	testkit.Lacks(t, said, "@team", secret, "![", "<!--", "/weave")
 
 	server.Then(model.Say(strings.Repeat("na ", 500)))
 	s.ask("/weave go on", with).OK()
-	contains(t, server.Requests()[2].Prompt, "Fixes issue #1") // the answer that this run replaces
-	lacks(t, s.says("held back").Body, "na na")
+	testkit.Contains(t, server.Requests()[2].Prompt, "Fixes issue #1") // the answer that this run replaces
+	testkit.Lacks(t, s.says("held back").Body, "na na")
 }
 
 func TestRunOutlastsCallsThatItCanDoWithout(t *testing.T) {

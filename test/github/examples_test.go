@@ -61,7 +61,7 @@ func TestExamples(t *testing.T) {
 		}
 	}
 	_, review, _ := strings.Cut(readFile(t, "examples/review.yml"), "\n")
-	contains(t, readFile(t, "docs/reviews.md"), review)
+	testkit.Contains(t, readFile(t, "docs/reviews.md"), review)
 }
 
 func checkInputs(t *testing.T, name string, with map[string]string) {

@@ -3,6 +3,7 @@ package github_test
 import (
 	"testing"
 
+	"github.com/org/infraweaver/internal/testkit"
 	"github.com/org/infraweaver/internal/testkit/fakegithub"
 )
 
@@ -61,7 +62,7 @@ func TestOurOwnCommentStartsNothing(t *testing.T) {
 	with := inputs{"run": "echo /weave again", "publish": "comment", "allow-bots": "*"}
 	s.ask("/weave go", with).OK()
 	ours := s.says("again")
-	lacks(t, ours.Body, "/weave")
+	testkit.Lacks(t, ours.Body, "/weave")
 	ours.Author, ours.Body = maintainer, ours.Body+"\n/weave go" // as with a maintainer's own token
 	s.job.OnComment("created", maintainer, ours)
 	skipped(s.job.Run(with), "our own")

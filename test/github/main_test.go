@@ -3,7 +3,6 @@ package github_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/org/infraweaver/internal/testkit"
@@ -75,26 +74,8 @@ func (s scene) says(texts ...string) *fakegithub.Comment {
 	if len(comments) != 1 {
 		s.t.Fatalf("want one comment of ours, got %d", len(comments))
 	}
-	contains(s.t, comments[0].Body, texts...)
+	testkit.Contains(s.t, comments[0].Body, texts...)
 	return comments[0]
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%.6000s", part, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("want no %q in:\n%.6000s", part, text)
-		}
-	}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

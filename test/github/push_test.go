@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/infraweaver/internal/testkit"
 	"github.com/org/infraweaver/internal/testkit/model"
 )
 
@@ -24,7 +25,7 @@ func TestPublishedTreeIsTheHeadPlusTheChange(t *testing.T) {
 	res := s.ask("/weave tidy up\n\nFixes #3", committing(change)).OK().Sets("commit-sha", s.Head(7))
 	equal(t, "the difference", s.Git("diff", "--raw", want, s.Head(7)), "")
 	equal(t, "the commit", s.Git("log", "-1", "--format=%P %s", s.Head(7)), head+" tidy up")
-	contains(t, s.Git("log", "-1", "--format=%b", s.Head(7)), "Fixes issue #3")
+	testkit.Contains(t, s.Git("log", "-1", "--format=%b", s.Head(7)), "Fixes issue #3")
 	s.says("**Done**", "Pushed "+res.Outputs["commit-sha"])
 }
 
@@ -83,7 +84,7 @@ func TestPushIsRefused(t *testing.T) {
 			equal(t, "the refs", s.Git("for-each-ref"), refs)
 			s.says("**Failed", c.why)
 			if name != "secret" {
-				contains(t, res.File("patch-file"), "+work")
+				testkit.Contains(t, res.File("patch-file"), "+work")
 			}
 		})
 	}
@@ -96,7 +97,7 @@ func TestBranchThatMovedIsNotOverwritten(t *testing.T) {
 	res := s.job.Run(committing("test ! -e theirs; echo work >work")).Exits(125)
 	equal(t, "the head", s.Head(7), moved)
 	s.says("has moved", "patch-file")
-	contains(t, res.File("patch-file"), "+work")
+	testkit.Contains(t, res.File("patch-file"), "+work")
 }
 
 func TestEarlierStepsEditsAreNotPushed(t *testing.T) {
@@ -129,7 +130,7 @@ func TestPullRequestIsOpenedThenUpdated(t *testing.T) {
 	if opened == nil || opened.Base != "main" || opened.Title != "add a file" || !strings.HasPrefix(opened.Branch, "infraweaver/8-") {
 		t.Fatalf("opened %+v", opened)
 	}
-	contains(t, opened.Body, "#8", "made one, fixes issue org/repo#3")
+	testkit.Contains(t, opened.Body, "#8", "made one, fixes issue org/repo#3")
 	s.says(res.Outputs["pull-request-url"])
 	first := s.Head(102)
 	s.job.Checkout("refs/heads/main", "--depth=1")
@@ -141,7 +142,7 @@ func TestPullRequestIsOpenedThenUpdated(t *testing.T) {
 	equal(t, "the files", s.Git("diff", "--name-only", "main..."+s.Head(102)), "two")
 	equal(t, "the first parent", s.Git("rev-parse", s.Head(102)+"^"), first)
 	equal(t, "issues and pull requests", len(s.Issues), 3)
-	contains(t, opened.Body, "made two")
+	testkit.Contains(t, opened.Body, "made two")
 
 	theirs := s.Push(102, "touch theirs")
 	s.job.Run(propose("echo 3 >three")).Exits(125).Says("someone else's commit")

@@ -66,14 +66,14 @@ func TestLifeOfAPullRequest(t *testing.T) {
 	s.Push(7, "sed -i 12s/$/checked/ a.go")
 	_, prompt := run(resolve(isNil), model.Call("review", `{"verdict":"request_changes","body":"One fault.","comments":[`+leak+`]}`))
 	_, news, _ := strings.Cut(prompt, "What is new")
-	contains(t, news, "+12checked", leaks.ThreadID(), "This can be nil.", "still stands")
-	lacks(t, news, "+13changed")
+	testkit.Contains(t, news, "+12checked", leaks.ThreadID(), "This can be nil.", "still stands")
+	testkit.Lacks(t, news, "+13changed")
 	s.states("CHANGES_REQUESTED")
 	equal(t, "the threads", fmt.Sprint(isNil.Resolved, leaks.Resolved, len(s.ours(true))), "true false 3")
 
 	s.Push(7, "sed -i 14s/$/closed/ a.go")
 	res, prompt = run(resolve(leaks), model.Call("review", approve))
-	lacks(t, prompt, isNil.ThreadID())
+	testkit.Lacks(t, prompt, isNil.ThreadID())
 	res.Sets("verdict", "approve")
 	s.states("CHANGES_REQUESTED APPROVED")
 	equal(t, "resolved", leaks.Resolved, true)
@@ -89,25 +89,25 @@ func TestCommentsThatMissGoIntoTheBody(t *testing.T) {
 	res := s.ask("/weave", inputs{"publish": "review", "run": call("review", approve) + call("review", `{"verdict":"comment","body":"Notes for @all.","comments":[
 		{"path":"a.go","start_line":11,"line":12,"body":"`+"```suggestion\\n@x <y>\\n```"+`"}, {"path":"a.go","line":90,"body":"far"},
 		{"path":"a.go","line":0,"body":"zero"}, {"path":"b.go","line":1,"body":"elsewhere"}]}`)}).OK().Sets("verdict", "comment")
-	contains(t, res.Outputs["result"], "lines 10-16", "does not change this file")
-	contains(t, s.states("COMMENTED").Body, "@\u200ball", "`a.go:90`\nfar", "`a.go:0`\nzero", "`b.go:1`\nelsewhere")
+	testkit.Contains(t, res.Outputs["result"], "lines 10-16", "does not change this file")
+	testkit.Contains(t, s.states("COMMENTED").Body, "@\u200ball", "`a.go:90`\nfar", "`a.go:0`\nzero", "`b.go:1`\nelsewhere")
 	inline := s.ours(true)
 	equal(t, "inline", fmt.Sprint(len(inline), inline[0].StartLine, inline[0].Line), "1 11 12")
-	contains(t, inline[0].Body, "\n```suggestion\n@x <y>\n```")
+	testkit.Contains(t, inline[0].Body, "\n```suggestion\n@x <y>\n```")
 }
 
 func TestAnchorsThatGitHubRefusesGoIntoTheBody(t *testing.T) {
 	s := newScene(t, issue{})
 	s.Fail(fault{Match: "POST /pulls/7/reviews", Status: 422, Message: "Line could not be resolved", Times: 1})
 	s.review("review", block).OK()
-	contains(t, s.states("CHANGES_REQUESTED").Body, "This can be nil.")
+	testkit.Contains(t, s.states("CHANGES_REQUESTED").Body, "This can be nil.")
 }
 
 func TestManyFiles(t *testing.T) {
 	s := newScene(t, issue{})
 	s.Push(7, `for i in $(seq -w 348); do echo $i >f$i; done; printf '\0' >b.bin`)
 	s.review("review", `{"verdict":"comment","comments":[{"path":"f340","line":1,"body":"late"},{"path":"b.bin","line":1,"body":"binary"}]}`).OK()
-	contains(t, s.states("COMMENTED").Body, "binary")
+	testkit.Contains(t, s.states("COMMENTED").Body, "binary")
 	equal(t, "inline", s.ours(true)[0].Path, "f340")
 }
 
@@ -132,9 +132,9 @@ func TestRefusedApprovalIsOneComment(t *testing.T) {
 		s := newScene(t, pull)
 		s.NoApprovals = pull.Author == ""
 		for range 2 {
-			contains(t, strings.Join(s.review("approve", approve).OK().Sets("verdict", "approve").Annotations("warning"), "\n"), "goes out as a comment")
+			testkit.Contains(t, strings.Join(s.review("approve", approve).OK().Sets("verdict", "approve").Annotations("warning"), "\n"), "goes out as a comment")
 		}
-		contains(t, s.states("COMMENTED").Body, "Verdict: approve")
+		testkit.Contains(t, s.states("COMMENTED").Body, "Verdict: approve")
 	}
 }
 
@@ -191,12 +191,12 @@ func TestBlockNeedsAVerdictAndIsDismissedWithoutApprove(t *testing.T) {
 	s.ask("/weave", inputs{"publish": "review", "run": "true"}).OK()
 	s.review("review", `{"verdict":"request_changes","body":"No thread at all."}`).OK()
 	res := s.ask("/weave", inputs{"publish": "review", "run": call("pr_context", "{}")}).Exits(125).Says("no verdict")
-	contains(t, res.Outputs["result"], "changes_requested")
+	testkit.Contains(t, res.Outputs["result"], "changes_requested")
 	s.review("review", `{"verdict":"comment","body":"Hm."}`).Exits(1).Says("does not lift it")
 	s.ask("/weave", inputs{"publish": "approve", "run": call("review", approve) + "exit 1"}).Exits(1)
 	s.states("CHANGES_REQUESTED")
 	s.review("review", approve).OK()
-	contains(t, s.states("DISMISSED COMMENTED").Body, "Verdict: approve")
+	testkit.Contains(t, s.states("DISMISSED COMMENTED").Body, "Verdict: approve")
 }
 
 func TestMovedHeadIsNotApproved(t *testing.T) {
@@ -206,7 +206,7 @@ func TestMovedHeadIsNotApproved(t *testing.T) {
 	s.job.On("pull_request", "synchronize", maintainer, 7)
 	s.Push(7, "touch unseen")
 	res := s.job.Run(inputs{"publish": "approve", "run": call("pr_context", "{}") + call("review", approve)}).OK().Says("Not approving")
-	lacks(t, res.Outputs["result"], "unseen")
+	testkit.Lacks(t, res.Outputs["result"], "unseen")
 	equal(t, "the commit", s.states("CHANGES_REQUESTED COMMENTED").Commit, reviewed)
 }
 
@@ -227,7 +227,7 @@ func TestResolveThread(t *testing.T) {
 	s.Fail(fault{Match: "/graphql", Status: 422, Skip: 3, Times: 1}) // after the login and two pages of threads
 	resolve(ours).OK().Says("stays open", "422")
 	equal(t, "the threads", fmt.Sprint(theirs.Resolved, ours.Resolved, len(s.ours(true))), "false false 2")
-	contains(t, s.ours(true)[1].Body, "Addressed")
+	testkit.Contains(t, s.ours(true)[1].Body, "Addressed")
 }
 
 func TestTwoProfiles(t *testing.T) {
@@ -245,7 +245,7 @@ func TestTwoProfiles(t *testing.T) {
 	s.Push(7, "touch fix")
 	as("style", call("resolve_thread", `{"thread_id":"`+s.ours(true)[1].ThreadID()+`"}`)).Exits(1).Says("none of your open threads")
 	as("style", call("review", approve)).OK().Sets("verdict", "approve")
-	contains(t, s.states("DISMISSED CHANGES_REQUESTED COMMENTED").Body, "still requests changes")
+	testkit.Contains(t, s.states("DISMISSED CHANGES_REQUESTED COMMENTED").Body, "still requests changes")
 	as("safety", call("review", approve)).OK()
 	s.states("DISMISSED CHANGES_REQUESTED COMMENTED APPROVED")
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/infraweaver/internal/testkit"
 	"github.com/org/infraweaver/internal/testkit/model"
 )
 
@@ -16,8 +17,8 @@ func TestAnApproverHasOnlyOurToolsAndItsSubagentCannotPublish(t *testing.T) {
 
 	requests := server.Requests()
 	parent, child := strings.Join(requests[0].Tools, " "), strings.Join(requests[1].Tools, " ")
-	contains(t, parent, "__review")
-	lacks(t, parent, "Bash")
-	contains(t, child, "__run_shell")
-	lacks(t, child, "__review", "__resolve_thread", "__progress")
+	testkit.Contains(t, parent, "__review")
+	testkit.Lacks(t, parent, "Bash")
+	testkit.Contains(t, child, "__run_shell")
+	testkit.Lacks(t, child, "__review", "__resolve_thread", "__progress")
 }

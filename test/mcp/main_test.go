@@ -29,13 +29,6 @@ func start(t *testing.T, flags ...string) (*mcpclient.Client, *testkit.Runner) {
 	return mcpclient.Start(t, r, flags...), r
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // sleepers counts the runner's processes that run `sleep 600`.
 func sleepers(r *testkit.Runner) (n int) {
 	for _, p := range r.Processes() {

@@ -20,7 +20,7 @@ func listTools(t *testing.T, c *mcpclient.Client) map[string]*mcp.Tool {
 	t.Helper()
 	listed := map[string]*mcp.Tool{}
 	for tool, err := range c.Tools(t.Context(), nil) {
-		check(t, err)
+		testkit.Must(t, err)
 		listed[tool.Name] = tool
 	}
 	return listed
@@ -31,10 +31,10 @@ func TestSchemaSnapshots(t *testing.T) {
 	listed := listTools(t, c)
 	for _, name := range []string{"run_shell", "task_input", "task_kill", "task_list", "task_output"} {
 		got, err := json.MarshalIndent(listed[name], "", "  ")
-		check(t, err)
+		testkit.Must(t, err)
 		file := "testdata/schemas/" + name + ".json"
 		if got = append(got, '\n'); *update {
-			check(t, os.WriteFile(file, got, 0o644))
+			testkit.Must(t, os.WriteFile(file, got, 0o644))
 		}
 		if want, err := os.ReadFile(file); err != nil || string(got) != string(want) {
 			t.Errorf("%s differs from its snapshot (%v); if that is meant, run this test with -update:\n%s", name, err, got)

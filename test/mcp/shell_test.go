@@ -46,19 +46,19 @@ func TestSpareShellIsLikeANewOne(t *testing.T) {
 	}
 
 	awaitSpare(t, r)
-	check(t, os.Remove(r.Path("sub")))
+	testkit.Must(t, os.Remove(r.Path("sub")))
 	r.WriteFile("sub/file", "in the new folder")
 	c.Shell(`cat file; echo " ${OLDPWD-unset}"`).OK().Says("in the new folder unset")
 
 	awaitSpare(t, r)
-	check(t, os.RemoveAll(r.Path("sub")))
+	testkit.Must(t, os.RemoveAll(r.Path("sub")))
 	if res := c.Shell("echo ran").Says("sub: No such file"); res.Stdout != "" || res.ExitCode == 0 {
 		t.Errorf("in a removed folder: got %s", res)
 	}
 	r.Mkdir("sub")
 	c.Shell("true").OK()
 
-	check(t, syscall.Kill(awaitSpare(t, r), syscall.SIGKILL))
+	testkit.Must(t, syscall.Kill(awaitSpare(t, r), syscall.SIGKILL))
 	testkit.Eventually(t, "a shell in its place", func() bool { return c.Shell("echo fine").Stdout == "fine\n" })
 }
 
@@ -177,7 +177,7 @@ func TestBadArgumentsStartNothing(t *testing.T) {
 		{"nonesuch", `"a": 1`, "there are: run_shell"},
 	} {
 		var raw map[string]json.RawMessage
-		check(t, json.Unmarshal([]byte("{"+bad[1]+"}"), &raw))
+		testkit.Must(t, json.Unmarshal([]byte("{"+bad[1]+"}"), &raw))
 		given := args{"task_id": done}
 		if bad[0] == "run_shell" {
 			given = args{"command": "touch ran"}
@@ -249,7 +249,7 @@ func TestCommandsLeaveNoDescriptors(t *testing.T) {
 		}
 		awaitSpare(t, r)
 		entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", c.Server.Pid()))
-		check(t, err)
+		testkit.Must(t, err)
 		return len(entries)
 	}
 	testkit.NeedRoot(t) // the supervisor's /proc may be closed to its own user

@@ -39,10 +39,3 @@ func recordOf(t *testing.T, res *testkit.Result, host string, port int) record {
 	t.Fatalf("the report has no %s:%d, only %+v", host, port, report.Network.Hosts)
 	return record{}
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

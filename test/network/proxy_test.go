@@ -32,7 +32,7 @@ func TestAllowList(t *testing.T) {
 			t.Errorf("want one warning with %q, got %q", block, w)
 		}
 		var blocked []record
-		check(t, json.Unmarshal([]byte(res.Outputs["blocked-hosts"]), &blocked))
+		testkit.Must(t, json.Unmarshal([]byte(res.Outputs["blocked-hosts"]), &blocked))
 		if want := recordOf(t, res, bad.Name, 443); len(blocked) != 3 || !slices.Contains(blocked, want) || want.Blocked != 1 {
 			t.Errorf("blocked-hosts is %+v", blocked)
 		}
@@ -52,15 +52,15 @@ func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 	testkit.EachLauncher(t, func(t *testing.T, l testkit.Launcher) {
 		site := web.Public(t, web.Text("reached"))
 		udp, err := net.ListenPacket("udp", site.Address+":53")
-		check(t, err)
-		defer func() { check(t, udp.Close()) }()
+		testkit.Must(t, err)
+		defer func() { testkit.Must(t, udp.Close()) }()
 		script := fmt.Sprintf(`
 			curl -s --noproxy '*' http://%[1]s >/dev/null && echo tcp
 			(echo query >/dev/udp/%[1]s/53) 2>/dev/null && echo udp
 			true`, site.Address)
 		r := newRunner(t, l)
 		r.Action(testkit.Inputs{"allow-hosts": site.Name + "," + site.Address, "run": script}).OK().Sets("result", "")
-		check(t, udp.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+		testkit.Must(t, udp.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
 		if _, _, err := udp.ReadFrom(make([]byte, 100)); err == nil || site.Connections.Load() > 0 {
 			t.Error("something arrived")
 		}
@@ -147,7 +147,7 @@ func startRedis(t *testing.T) (port string) {
 	_, port, _ = net.SplitHostPort(l.Addr().String())
 	l.Close()
 	server := exec.Command(testkit.Need(t, "redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir())
-	check(t, server.Start())
+	testkit.Must(t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()

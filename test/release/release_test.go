@@ -22,13 +22,6 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 const version = "v1.2.3"
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // shell runs a script with the tests' own Go and its caches, and returns all that it printed.
 func shell(dir, script string, env ...string) (string, error) {
 	cmd := exec.Command("bash", "-eo", "pipefail", "-c", script)
@@ -81,9 +74,9 @@ func TestRelease(t *testing.T) {
 	t.Run("binaries are static", func(t *testing.T) {
 		for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 			packed, err := exec.Command("tar", "-xOzf", fmt.Sprintf("%s/dist/infraweaver_%s_linux_%s.tar.gz", source, version, arch), "infraweaver").Output()
-			check(t, err)
+			testkit.Must(t, err)
 			binary, err := elf.NewFile(bytes.NewReader(packed))
-			check(t, err)
+			testkit.Must(t, err)
 			if binary.Machine != machine || binary.Section(".interp") != nil {
 				t.Errorf("%s: for %s, with the interpreter %v", arch, binary.Machine, binary.Section(".interp"))
 			}
@@ -99,9 +92,9 @@ func TestRelease(t *testing.T) {
 		r, engine := testkit.NewRunner(t, testkit.Docker), testkit.Engine(t)
 		r.Image = "release"
 		_, err := engine.Docker("import", testkit.Tools()+"/base.tar", "base")
-		check(t, err)
+		testkit.Must(t, err)
 		_, err = engine.Docker("build", "-t", r.Image, "--build-arg", "BASE_IMAGE=base", "--build-arg", "TARGETARCH="+runtime.GOARCH, source+"/dist/image")
-		check(t, err)
+		testkit.Must(t, err)
 		r.Action(testkit.Inputs{"run": "infraweaver version"}).OK().Sets("result", "infraweaver "+version)
 	})
 	t.Run("pinned actions", func(t *testing.T) { testPinned(t, source, archive) })
