@@ -17,8 +17,9 @@ import (
 // These scripts read the real one from stdin, into the variable that holds it
 // under bash -c. A script that arrives incomplete is not run.
 const (
-	// foregroundLoader may wait a long time, in which its folder can be replaced.
-	foregroundLoader = `IFS= read -rd '' BASH_EXECUTION_STRING && { [[ . -ef $PWD ]] || { cd -- "$PWD" && unset OLDPWD; }; } || exit; ` +
+	// foregroundLoader may wait a long time, in which its folder can be replaced. It reads
+	// the folder's name first, since bash loses its own if that happens while it starts.
+	foregroundLoader = `IFS= read -rd '' PWD && IFS= read -rd '' BASH_EXECUTION_STRING && { [[ . -ef $PWD ]] || { cd -- "$PWD" && unset OLDPWD; }; } || exit; ` +
 		`exec </dev/null; SECONDS=0; eval -- "$BASH_EXECUTION_STRING"`
 	// longLoader takes a number of bytes, which is faster than looking for their end.
 	longLoader = `LC_ALL=C read -rN %d BASH_EXECUTION_STRING || exit; eval -- "$BASH_EXECUTION_STRING"`
@@ -96,7 +97,7 @@ func (s *Server) startShell(script string, c sandbox.Command) (*sandbox.Process,
 	if c.Stdin != nil || c.Dir != s.Dir || !slices.Equal(c.Env, s.Env) || slices.ContainsFunc(s.Env, actsOnStart) || !evalsAlike(script) {
 		return s.Sandbox.Start(c)
 	}
-	c.Argv, c.Stdin = bash(foregroundLoader), strings.NewReader(script+"\x00")
+	c.Argv, c.Stdin = bash(foregroundLoader), strings.NewReader(c.Dir+"\x00"+script+"\x00")
 	if spare := s.shells.take(); spare != nil {
 		select {
 		case <-spare.ended:
